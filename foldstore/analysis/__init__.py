@@ -1,0 +1,1 @@
+"""Splits, models, metrics, the published methods and reports."""

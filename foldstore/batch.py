@@ -1,0 +1,144 @@
+"""Many proteins laid end to end, so that a feature is a few array operations for all of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldstore.tracks import (
+    AMINO_ACIDS,
+    Accessibility,
+    Backbone,
+    Hmm,
+    Pssm,
+    SecondaryStructure,
+    Torsions,
+    Track,
+)
+
+UNKNOWN = len(AMINO_ACIDS)
+"""The code of X, B, Z, J, U and O."""
+
+_CODES = bytes(AMINO_ACIDS.find(chr(byte)) % (UNKNOWN + 1) for byte in range(256))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Sequences, with one track of each needed kind that runs along all of them."""
+
+    sequences: Sequence[str]
+    tracks: Mapping[str, Track] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, sequences: Sequence[str], *tracks: Sequence[Track]) -> Self:
+        """Build a batch from sequences and, for each kind, a list with a track per protein."""
+        return cls(sequences, {each[0].kind: join_tracks(each) for each in tracks})
+
+    def __len__(self) -> int:
+        return len(self.sequences)
+
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.fromiter(map(len, self.sequences), np.int64, len(self))
+
+    @cached_property
+    def offsets(self) -> NDArray[np.int64]:
+        """Protein i holds the residues from `offsets[i]` to `offsets[i + 1]`."""
+        return np.concatenate(([0], np.cumsum(self.lengths)))
+
+    @cached_property
+    def owners(self) -> NDArray[np.int64]:
+        """For each residue, the index of its protein."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @cached_property
+    def positions(self) -> NDArray[np.int64]:
+        """For each residue, its index in its protein, from 0."""
+        return np.arange(self.offsets[-1]) - np.repeat(self.offsets[:-1], self.lengths)
+
+    @cached_property
+    def codes(self) -> NDArray[np.uint8]:
+        """For each residue, its index in `AMINO_ACIDS`, or `UNKNOWN`."""
+        return np.frombuffer("".join(self.sequences).encode().translate(_CODES), np.uint8)
+
+    @property
+    def ss(self) -> SecondaryStructure:
+        return cast(SecondaryStructure, self.tracks["ss"])
+
+    @property
+    def rsa(self) -> Accessibility:
+        return cast(Accessibility, self.tracks["rsa"])
+
+    @property
+    def torsions(self) -> Torsions:
+        return cast(Torsions, self.tracks["torsions"])
+
+    @property
+    def backbone(self) -> Backbone:
+        return cast(Backbone, self.tracks["backbone"])
+
+    @property
+    def pssm(self) -> Pssm:
+        return cast(Pssm, self.tracks["pssm"])
+
+    @property
+    def hmm(self) -> Hmm:
+        return cast(Hmm, self.tracks["hmm"])
+
+    def select(self, proteins: NDArray[np.integer] | Sequence[int]) -> "Batch":
+        """The batch of these proteins, in this order."""
+        chosen = np.asarray(proteins, np.int64)
+        bare = Batch([self.sequences[index] for index in chosen])
+        if not self.tracks:
+            return bare
+        residues = np.repeat(self.offsets[chosen], bare.lengths) + bare.positions
+        tracks = {kind: take_residues(track, residues) for kind, track in self.tracks.items()}
+        return Batch(bare.sequences, tracks)
+
+
+def track_fields(track: Track) -> dict[str, Any]:
+    """A track's strings and arrays by name."""
+    return {each.name: getattr(track, each.name) for each in fields(track)}
+
+
+def join_tracks(tracks: Sequence[Track]) -> Track:
+    """Lay tracks of one kind end to end, padding a field that only some of them have."""
+    rows = [track_fields(track) for track in tracks]
+    lengths = [len(next(iter(row.values()))) for row in rows]
+    joined: dict[str, Any] = {}
+    for name in rows[0]:
+        given = next((row[name] for row in rows if row[name] is not None), None)
+        if given is not None:
+            parts = [
+                _blank(name, given, length) if row[name] is None else row[name]
+                for row, length in zip(rows, lengths, strict=True)
+            ]
+            joined[name] = "".join(parts) if isinstance(given, str) else np.concatenate(parts)
+    return type(tracks[0])(**joined)
+
+
+def take_residues(track: Track, residues: NDArray[np.integer]) -> Track:
+    """The track at these indices. An index of -1 gives a residue that was not seen."""
+    taken: dict[str, Any] = {}
+    for name, values in track_fields(track).items():
+        if isinstance(values, str):
+            letters = np.frombuffer((values + _blank(name, values, 1)).encode(), np.uint8)
+            taken[name] = letters[residues].tobytes().decode()
+        elif values is not None:
+            taken[name] = values[residues]
+            taken[name][residues < 0] = _blank(name, values, 1)
+    return type(track)(**taken)
+
+
+def _blank(name: str, like: Any, length: int) -> Any:
+    if isinstance(like, str):
+        return {"ss3": "C", "ss8": "?", "insertion": " "}[name] * length
+    shape = (length, *like.shape[1:])
+    return (
+        np.full(shape, np.nan, like.dtype)
+        if like.dtype.kind == "f"
+        else np.zeros(shape, like.dtype)
+    )

@@ -1,0 +1,155 @@
+"""The one contract of feature sets, for the built-in ones and for users' own."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from foldstore.batch import Batch
+from foldstore.errors import FoldstoreError, UsageError, unknown_name
+from foldstore.tracks import TRACK_TYPES
+
+Value: TypeAlias = int | float | str
+
+MAX_WIDTH = 50_000
+WIDE = 256
+"""Sets with more columns than this are single precision."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A row of values per protein, NaN where there is none, and the reason for each such row."""
+
+    values: NDArray[np.floating]
+    reasons: Mapping[int, str]
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """A pure function of a batch, with its declaration and the values of its parameters."""
+
+    name: str
+    function: Callable[..., ArrayLike]
+    labels: Sequence[str] | Callable[..., Sequence[str]]
+    inputs: tuple[str, ...] = ()
+    shortest: int | Callable[..., int] = 1
+    undefined: str = "not defined for this protein"
+    revision: str = "1"
+    changed: Mapping[str, Value] = field(default_factory=dict)
+    """The parameters that are not at their default."""
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @property
+    def defaults(self) -> dict[str, Value]:
+        _, *parameters = inspect.signature(self.function).parameters.values()
+        return {parameter.name: parameter.default for parameter in parameters}
+
+    @property
+    def parameters(self) -> dict[str, Value]:
+        return {**self.defaults, **self.changed}
+
+    @property
+    def columns(self) -> list[str]:
+        """The column names, without the set's prefix."""
+        return list(self._resolve(self.labels))
+
+    def configure(self, **parameters: Value) -> Self:
+        """This set with other parameters. Text is converted to the type of the default."""
+        defaults, values = self.defaults, self.parameters
+        for name, value in parameters.items():
+            if name not in defaults:
+                raise UsageError(unknown_name(f"parameter of {self.name}", name, defaults))
+            values[name] = _convert(f"{self.name}:{name}", value, defaults[name])
+        changed = {name: value for name, value in values.items() if value != defaults[name]}
+        configured = replace(self, changed=changed)
+        if not 0 < len(configured.columns) <= MAX_WIDTH:
+            raise UsageError(f"{self.name} must have 1 to {MAX_WIDTH:,} columns; check {changed}")
+        return configured
+
+    def compute(self, batch: Batch) -> Matrix:
+        """Run the function on the proteins that are long enough, and check what it returns."""
+        width, shortest = len(self.columns), self._resolve(self.shortest)
+        dtype = np.float32 if width > WIDE else np.float64
+        short = batch.lengths < shortest
+        if not short.any() and len(batch):
+            values = self._call(batch, width, dtype)
+        else:
+            values = np.full((len(batch), width), np.nan, dtype)
+            if not short.all():
+                values[~short] = self._call(batch.select(np.flatnonzero(~short)), width, dtype)
+        incomplete = np.flatnonzero(~np.isfinite(values).all(axis=1))
+        if len(incomplete):
+            values = np.where(np.isfinite(values), values, np.nan)
+        too_short = f"shorter than {shortest} residues"
+        return Matrix(
+            values, {int(i): too_short if short[i] else self.undefined for i in incomplete}
+        )
+
+    def _call(self, batch: Batch, width: int, dtype: type) -> NDArray[Any]:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values: NDArray[Any] = np.asarray(self.function(batch, **self.parameters), dtype)
+        if values.ndim == 1 and width == 1:
+            values = values[:, None]
+        if values.shape != (len(batch), width):
+            raise FoldstoreError(
+                f"{self.name} returned shape {values.shape} for {len(batch)} proteins, "
+                f"but declares {width} columns"
+            )
+        return values
+
+    def _resolve(self, declared: Any) -> Any:
+        """A declaration is a value, or a function of the parameters that it names."""
+        if not callable(declared):
+            return declared
+        wanted = inspect.signature(declared).parameters
+        return declared(**{name: v for name, v in self.parameters.items() if name in wanted})
+
+
+def feature_set(
+    columns: Sequence[str] | Callable[..., Sequence[str]],
+    *,
+    inputs: Sequence[str] = (),
+    shortest: int | Callable[..., int] = 1,
+    undefined: str = FeatureSet.undefined,
+    revision: str = "1",
+    name: str | None = None,
+) -> Callable[[Callable[..., ArrayLike]], FeatureSet]:
+    """Declare a function of a `Batch`, which returns a row per protein, as a feature set.
+
+    The function's further arguments are its parameters, each with a default that is an int, a
+    float or a str. Its docstring is the catalogue's entry.
+
+    columns: lower-case names, or a function of the parameters that gives them. That function is
+        the place to raise `UsageError` for a parameter out of range.
+    inputs: the kinds of track that it reads besides the sequence.
+    shortest: the least length that it takes, or a function of the parameters. Shorter proteins
+        get NULL, and never reach it.
+    undefined: the reason to give for a row in which it returns NaN.
+    revision: change this when the values change, so that stores start a new version.
+    """
+    for kind in inputs:
+        if kind not in TRACK_TYPES:
+            raise UsageError(unknown_name("input", kind, TRACK_TYPES))
+
+    def declare(function: Callable[..., ArrayLike]) -> FeatureSet:
+        chosen = name or function.__name__
+        return FeatureSet(chosen, function, columns, tuple(inputs), shortest, undefined, revision)
+
+    return declare
+
+
+def _convert(what: str, value: Value, default: Value) -> Value:
+    try:
+        converted = type(default)(str(value))
+    except ValueError:
+        expected = "a whole number" if isinstance(default, int) else "a number"
+        raise UsageError(f"{what} must be {expected}, not {value!r}") from None
+    if isinstance(converted, float) and not np.isfinite(converted):
+        raise UsageError(f"{what} must be a finite number, not {value!r}")
+    return converted

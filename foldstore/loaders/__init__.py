@@ -1,0 +1,1 @@
+"""A module per format: bytes in, typed records out."""

@@ -1,0 +1,1 @@
+"""Moves chunks between the store and the loaders, features and predictors."""

@@ -1,0 +1,1 @@
+"""Programs and models that derive per-residue data and similarity."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from foldstore.tracks import (
     AMINO_ACIDS,
+    UNKNOWN_RESIDUES,
     Accessibility,
     Backbone,
     Hmm,
@@ -23,6 +24,7 @@ UNKNOWN = len(AMINO_ACIDS)
 """The code of X, B, Z, J, U and O."""
 
 _CODES = bytes(AMINO_ACIDS.find(chr(byte)) % (UNKNOWN + 1) for byte in range(256))
+_DROP_UNKNOWN = str.maketrans("", "", UNKNOWN_RESIDUES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,27 @@ class Batch:
     def codes(self) -> NDArray[np.uint8]:
         """For each residue, its index in `AMINO_ACIDS`, or `UNKNOWN`."""
         return np.frombuffer("".join(self.sequences).encode().translate(_CODES), np.uint8)
+
+    @property
+    def standard(self) -> "Batch":
+        """The batch without its unknown residues, so that their neighbours become adjacent."""
+        # A batch that cached itself would be a cycle, and outlive its last use.
+        return self if self._stripped is None else self._stripped
+
+    @cached_property
+    def _stripped(self) -> "Batch | None":
+        unknown = self.codes == UNKNOWN
+        if not unknown.any():
+            return None
+        sequences = list(self.sequences)
+        owners = np.searchsorted(self.offsets, np.flatnonzero(unknown), side="right") - 1
+        for index in set(owners.tolist()):
+            sequences[index] = sequences[index].translate(_DROP_UNKNOWN)
+        tracks = {
+            kind: take_residues(track, np.flatnonzero(~unknown))
+            for kind, track in self.tracks.items()
+        }
+        return Batch(sequences, tracks)
 
     @property
     def ss(self) -> SecondaryStructure:

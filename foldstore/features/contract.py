@@ -1,8 +1,9 @@
 """The one contract of feature sets, for the built-in ones and for users' own."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -40,10 +41,13 @@ class FeatureSet:
     revision: str = "1"
     changed: Mapping[str, Value] = field(default_factory=dict)
     """The parameters that are not at their default."""
+    skip_unknown: bool = False
+    notes: str = ""
 
     @property
     def description(self) -> str:
-        return inspect.getdoc(self.function) or ""
+        notes = self.notes.replace("{shortest}", str(self._resolve(self.shortest)))
+        return f"{inspect.getdoc(self.function) or ''}\n\n{notes}".strip()
 
     @property
     def defaults(self) -> dict[str, Value]:
@@ -57,7 +61,14 @@ class FeatureSet:
     @property
     def columns(self) -> list[str]:
         """The column names, without the set's prefix."""
-        return list(self._resolve(self.labels))
+        return list(self._columns)
+
+    @cached_property
+    def _columns(self) -> tuple[str, ...]:
+        try:
+            return tuple(self._resolve(self.labels))
+        except UsageError as error:
+            raise UsageError(f"{self.name}: {error}") from None
 
     def configure(self, **parameters: Value) -> Self:
         """This set with other parameters. Text is converted to the type of the default."""
@@ -74,7 +85,9 @@ class FeatureSet:
 
     def compute(self, batch: Batch) -> Matrix:
         """Run the function on the proteins that are long enough, and check what it returns."""
-        width, shortest = len(self.columns), self._resolve(self.shortest)
+        width, shortest = len(self._columns), self._resolve(self.shortest)
+        if self.skip_unknown:
+            batch = batch.standard
         dtype = np.float32 if width > WIDE else np.float64
         short = batch.lengths < shortest
         if not short.any() and len(batch):
@@ -83,13 +96,14 @@ class FeatureSet:
             values = np.full((len(batch), width), np.nan, dtype)
             if not short.all():
                 values[~short] = self._call(batch.select(np.flatnonzero(~short)), width, dtype)
-        incomplete = np.flatnonzero(~np.isfinite(values).all(axis=1))
-        if len(incomplete):
-            values = np.where(np.isfinite(values), values, np.nan)
-        too_short = f"shorter than {shortest} residues"
-        return Matrix(
-            values, {int(i): too_short if short[i] else self.undefined for i in incomplete}
-        )
+        finite = np.isfinite(values)
+        if finite.all():
+            return Matrix(values, {})
+        incomplete = np.flatnonzero(~finite.all(axis=1)).tolist()
+        residues = "standard residues" if self.skip_unknown else "residues"
+        too_short = f"shorter than {shortest} {residues}" if shortest > 1 else f"no {residues}"
+        reasons = {index: too_short if short[index] else self.undefined for index in incomplete}
+        return Matrix(np.where(finite, values, np.nan), reasons)
 
     def _call(self, batch: Batch, width: int, dtype: type) -> NDArray[Any]:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -119,6 +133,8 @@ def feature_set(
     undefined: str = FeatureSet.undefined,
     revision: str = "1",
     name: str | None = None,
+    skip_unknown: bool = False,
+    notes: str = "",
 ) -> Callable[[Callable[..., ArrayLike]], FeatureSet]:
     """Declare a function of a `Batch`, which returns a row per protein, as a feature set.
 
@@ -132,16 +148,41 @@ def feature_set(
         get NULL, and never reach it.
     undefined: the reason to give for a row in which it returns NaN.
     revision: change this when the values change, so that stores start a new version.
+    skip_unknown: take X, B, Z, J, U and O out of each protein first, before its length is judged.
+    notes: a last paragraph for the catalogue's entry, which a family of sets can share.
+        `{shortest}` in it stands for the least length.
     """
     for kind in inputs:
         if kind not in TRACK_TYPES:
             raise UsageError(unknown_name("input", kind, TRACK_TYPES))
 
     def declare(function: Callable[..., ArrayLike]) -> FeatureSet:
-        chosen = name or function.__name__
-        return FeatureSet(chosen, function, columns, tuple(inputs), shortest, undefined, revision)
+        return FeatureSet(
+            name or function.__name__,
+            function,
+            columns,
+            tuple(inputs),
+            shortest,
+            undefined,
+            revision,
+            skip_unknown=skip_unknown,
+            notes=notes,
+        )
 
     return declare
+
+
+def check_range(name: str, value: float, least: float, most: float) -> None:
+    """Refuse a parameter that is out of range."""
+    if not least <= value <= most:
+        raise UsageError(f"{name} must be from {least:,} to {most:,}, not {value}")
+
+
+def check_choice(name: str, value: Value, choices: Iterable[Value]) -> None:
+    """Refuse a parameter that is not one of its choices."""
+    allowed = list(choices)
+    if value not in allowed:
+        raise UsageError(f"{name} must be one of {', '.join(map(str, allowed))}, not {value!r}")
 
 
 def _convert(what: str, value: Value, default: Value) -> Value:

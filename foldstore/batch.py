@@ -1,8 +1,9 @@
 """Many proteins laid end to end, so that a feature is a few array operations for all of them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self, cast
 
 import numpy as np
@@ -121,6 +122,14 @@ class Batch:
         tracks = {kind: take_residues(track, residues) for kind, track in self.tracks.items()}
         return Batch(bare.sequences, tracks)
 
+    def pieces(self, residues: int) -> Iterator["Batch"]:
+        """The same proteins in order, in batches of about this many residues. Tracks are views."""
+        cuts = np.flatnonzero(np.diff(self.offsets[:-1] // residues)) + 1
+        for first, last in pairwise([0, *cuts.tolist(), len(self)]):
+            span = slice(self.offsets[first], self.offsets[last])
+            tracks = {kind: _slice_track(track, span) for kind, track in self.tracks.items()}
+            yield Batch(self.sequences[first:last], tracks)
+
 
 def track_fields(track: Track) -> dict[str, Any]:
     """A track's strings and arrays by name."""
@@ -154,6 +163,11 @@ def take_residues(track: Track, residues: NDArray[np.integer]) -> Track:
             taken[name] = values[residues]
             taken[name][residues < 0] = _blank(name, values, 1)
     return type(track)(**taken)
+
+
+def _slice_track(track: Track, span: slice) -> Track:
+    given = {name: values for name, values in track_fields(track).items() if values is not None}
+    return replace(track, **{name: values[span] for name, values in given.items()})
 
 
 def _blank(name: str, like: Any, length: int) -> Any:

@@ -43,6 +43,7 @@ class FeatureSet:
     """The parameters that are not at their default."""
     skip_unknown: bool = False
     notes: str = ""
+    piece: int | None = None
 
     @property
     def description(self) -> str:
@@ -90,20 +91,23 @@ class FeatureSet:
             batch = batch.standard
         dtype = np.float32 if width > WIDE else np.float64
         short = batch.lengths < shortest
-        if not short.any() and len(batch):
-            values = self._call(batch, width, dtype)
-        else:
-            values = np.full((len(batch), width), np.nan, dtype)
-            if not short.all():
-                values[~short] = self._call(batch.select(np.flatnonzero(~short)), width, dtype)
-        finite = np.isfinite(values)
-        if finite.all():
-            return Matrix(values, {})
-        incomplete = np.flatnonzero(~finite.all(axis=1)).tolist()
+        values = np.empty((len(batch), width), dtype)
+        values[short] = np.nan
+        rows = np.flatnonzero(~short)
+        for piece in self._pieces(batch.select(rows) if short.any() else batch):
+            values[rows[: len(piece)]] = self._call(piece, width, dtype)
+            rows = rows[len(piece) :]
+        incomplete = np.flatnonzero(~np.isfinite(values).all(axis=1))
+        values[incomplete] = np.where(np.isinf(values[incomplete]), np.nan, values[incomplete])
         residues = "standard residues" if self.skip_unknown else "residues"
         too_short = f"shorter than {shortest} {residues}" if shortest > 1 else f"no {residues}"
-        reasons = {index: too_short if short[index] else self.undefined for index in incomplete}
-        return Matrix(np.where(finite, values, np.nan), reasons)
+        reasons = {row: too_short if short[row] else self.undefined for row in incomplete.tolist()}
+        return Matrix(values, reasons)
+
+    def _pieces(self, batch: Batch) -> Iterable[Batch]:
+        if not len(batch):
+            return []
+        return batch.pieces(self.piece) if self.piece else [batch]
 
     def _call(self, batch: Batch, width: int, dtype: type) -> NDArray[Any]:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -135,6 +139,7 @@ def feature_set(
     name: str | None = None,
     skip_unknown: bool = False,
     notes: str = "",
+    piece: int | None = None,
 ) -> Callable[[Callable[..., ArrayLike]], FeatureSet]:
     """Declare a function of a `Batch`, which returns a row per protein, as a feature set.
 
@@ -151,6 +156,8 @@ def feature_set(
     skip_unknown: take X, B, Z, J, U and O out of each protein first, before its length is judged.
     notes: a last paragraph for the catalogue's entry, which a family of sets can share.
         `{shortest}` in it stands for the least length.
+    piece: about how many residues to give it at a time, so that its working arrays stay in the
+        processor's cache. By default it gets the whole batch.
     """
     for kind in inputs:
         if kind not in TRACK_TYPES:
@@ -167,6 +174,7 @@ def feature_set(
             revision,
             skip_unknown=skip_unknown,
             notes=notes,
+            piece=piece,
         )
 
     return declare

@@ -1,11 +1,18 @@
 """Column names for words of residues and for lags, which several families share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import product
+from math import prod
 
-from foldstore.features.contract import check_range
+from foldstore.features.contract import MAX_WIDTH, check_range
+from foldstore.tracks import AMINO_ACIDS
 
 MAX_LAG = 1_000
+
+BLAST_ORDER = "ARNDCQEGHILKMFPSTWYV"
+"""The order of PSI-BLAST's columns, in which several descriptors are customarily given."""
+
+BLAST_INDICES = [AMINO_ACIDS.index(residue) for residue in BLAST_ORDER]
 
 
 def words(letters: Sequence[str], size: int) -> list[str]:
@@ -14,13 +21,15 @@ def words(letters: Sequence[str], size: int) -> list[str]:
     return [joint.join(word).lower() for word in product(letters, repeat=size)]
 
 
-def crossed(*parts: Iterable[str]) -> list[str]:
+def crossed(*parts: Sequence[str]) -> list[str]:
     """Every combination of the parts, with the last changing fastest."""
+    _check_width(prod(map(len, parts)))
     return ["_".join(combination) for combination in product(*parts)]
 
 
-def suffixed(names: Sequence[str], suffixes: Iterable[str]) -> list[str]:
+def suffixed(names: Sequence[str], suffixes: Sequence[str]) -> list[str]:
     """All the names with the first suffix, then all with the second, and so on."""
+    _check_width(len(names) * len(suffixes))
     return [f"{name}_{suffix}" for suffix in suffixes for name in names]
 
 
@@ -34,3 +43,8 @@ def gaps(gap: int) -> list[str]:
     """From gap0 to this gap, which must be in range."""
     check_range("gap", gap, 0, MAX_LAG)
     return [f"gap{each}" for each in range(gap + 1)]
+
+
+def _check_width(width: int) -> None:
+    """Refuse too many names before the time and memory are spent on making them."""
+    check_range("the number of columns", width, 0, MAX_WIDTH)

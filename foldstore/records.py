@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from foldstore.tracks import Track
 
 
@@ -58,6 +61,16 @@ class Entry:
     """The same for all chains and domains of one structure, which share a coordinate frame."""
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Numbering:
+    """The author's ids for the residues of one chain."""
+
+    chain: str
+    number: NDArray[np.int32]
+    insertion: str
+    """An insertion code for each residue, or a space."""
+
+
 @dataclass(frozen=True, slots=True)
 class Structure:
     """A whole PDB entry, which is cut into domains if a classification has them."""
@@ -65,6 +78,10 @@ class Structure:
     code: str | None
     """The PDB code, in lower case."""
     chains: tuple[Entry, ...]
+    numberings: tuple[Numbering, ...] = ()
+    """One for each chain."""
+    guessed: bool = False
+    """Whether the code comes from the file's name alone, and so may be no PDB code at all."""
 
 
 @dataclass(frozen=True, slots=True)

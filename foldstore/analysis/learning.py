@@ -41,6 +41,8 @@ class Training:
     tracks: Mapping[str, Sequence[Track | None]]
     """By kind, a track for each protein that has one."""
     seed: int
+    reference: Batch | None = None
+    """Proteins from outside the run, if the set asked for any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,7 @@ class LearnedSet:
     inputs: tuple[str, ...] = ()
     costly: bool = False
     needs_classes: bool = False
+    reference: Callable[..., Batch | None] | None = None
     changed: Mapping[str, Value] = field(default_factory=dict)
 
     @property
@@ -76,16 +79,22 @@ class LearnedSet:
 
 
 def learned_set(
-    *, inputs: Sequence[str] = (), costly: bool = False, needs_classes: bool = False
+    *,
+    inputs: Sequence[str] = (),
+    costly: bool = False,
+    needs_classes: bool = False,
+    reference: Callable[..., Batch | None] | None = None,
 ) -> Callable[[Callable[..., Learned]], LearnedSet]:
     """Declare a function of `Training` as a learned set. Further arguments are its parameters.
 
     inputs: `hits`, and the kinds of track that it reads.
     costly: it is too slow to be fitted again for every protein of a jackknife.
     needs_classes: it cannot serve a regression.
+    reference: a function of the store, the ids of all the run's proteins and the set's changed
+        parameters. A batch that it returns takes the place of `inputs`.
     """
     return lambda function: LearnedSet(
-        function.__name__, function, tuple(inputs), costly, needs_classes
+        function.__name__, function, tuple(inputs), costly, needs_classes, reference
     )
 
 

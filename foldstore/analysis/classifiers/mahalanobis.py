@@ -17,7 +17,7 @@ _FLAT = 1e-6
 class Mahalanobis(ClassifierMixin, BaseEstimator):
     """Assign the class whose mean is nearest. The sizes of the classes play no part.
 
-    covariance: "pooled" over the classes, as in linear discriminant analysis, or "separate" for each.
+    covariance: "pooled" over the classes, as in discriminant analysis, or "separate" for each.
         A class whose own covariance is singular, as when it has too few rows, takes the pooled one.
 
     Directions in which the training rows do not vary are dropped, so shares that sum to 1 give

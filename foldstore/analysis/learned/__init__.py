@@ -1,0 +1,1 @@
+"""Feature sets that are fitted on the training side of a run."""

@@ -1,0 +1,215 @@
+"""Support vector machines with a Gaussian kernel, and a jackknife that refits very little."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.svm import SVC, SVR
+
+from foldstore.analysis.kernels import gammas, gaussian
+from foldstore.analysis.tuning import (
+    Examples,
+    Indices,
+    Tuned,
+    axis,
+    calibrate,
+    climb,
+    in_threads,
+)
+
+TOLERANCE = 1e-3
+"""How far libsvm lets a margin be from its optimum."""
+
+
+@dataclass(eq=False)
+class Svm:
+    """libsvm on a kernel matrix from BLAS: a vote of all pairs of classes, or a regression."""
+
+    c: float
+    gamma: float
+    sharpness: float = 1.0
+    """The factor on class scores before the softmax that makes them probabilities."""
+
+    def fit(self, values: NDArray[Any], targets: NDArray[Any], sample_weight: NDArray[Any]) -> Self:
+        self._basis = values
+        kernel = gaussian(values, values, self.gamma)
+        self._machine = _Machine(kernel, targets, sample_weight, self.c)
+        return self
+
+    def answer(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any] | None]:
+        """The predictions, and for classes the probability of each."""
+        predicted, scores = self._machine.answer(gaussian(values, self._basis, self.gamma))
+        return predicted, None if scores is None else softmax(self.sharpness * scores, axis=1)
+
+    def jackknife(
+        self, values: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Each row's class from all the others.
+
+        Leaving out a row changes only the pairs of classes in which it is a support vector.
+        """
+        kernel = gaussian(values, values, self.gamma)
+        classes = int(targets.max()) + 1
+
+        def decide(pair: tuple[int, int]) -> NDArray[np.float64]:
+            rows = np.concatenate([np.flatnonzero(targets == each) for each in pair])
+            signs = np.where(targets[rows] == pair[0], 1.0, -1.0)
+            return _left_out_decisions(kernel, rows, signs, self.c * weights[rows])
+
+        decisions = np.column_stack(in_threads(decide, combinations(range(classes), 2)))
+        predicted, scores = _vote(decisions, classes)
+        return predicted, softmax(self.sharpness * scores, axis=1)
+
+
+def tune_svm(examples: Examples, c: float, gamma: float, paper: bool) -> Tuned:
+    """Choose by the errors in five inner folds, or in the papers' ten on the papers' grid."""
+    sample = examples.sample()
+    splits = sample.splits(10 if paper else 5)
+    powers = 2.0 ** np.arange(-5, 6)
+
+    @lru_cache(maxsize=4)
+    def kernel(gamma: float) -> NDArray[np.float64]:
+        return gaussian(sample.values, sample.values, gamma)
+
+    @cache
+    def trial(c: float, gamma: float) -> tuple[float, NDArray[Any]]:
+        whole = kernel(gamma)
+        # A class that a training side lacks is scored as having clearly lost.
+        scores = np.full((len(sample), sample.classes), -2.0)
+
+        def test(split: tuple[Indices, Indices]) -> float:
+            train, rows = split
+            columns = whole.take(train, axis=1)
+            machine = _Machine(columns[train], sample.targets[train], sample.weights[train], c)
+            predicted, found = machine.answer(columns[rows])
+            if found is not None:
+                scores[np.ix_(rows, machine.solver.classes_)] = found
+            return sample.loss(rows, predicted)
+
+        return sum(in_threads(test, splits)), scores
+
+    # The climb starts in the middle, and costs most where gamma is large.
+    c, gamma = climb(
+        lambda c, gamma: trial(c, gamma)[0],
+        axis(c, powers if paper else 2.0 ** np.arange(-4, 9)),
+        axis(gamma, powers if paper else gammas(sample.values, -7, 5)),
+    )
+    sharpness = 1.0
+    if not sample.numeric:
+        sharpness, _ = calibrate(trial(c, gamma)[1], sample.targets, sample.weights)
+    return Tuned(Svm(c, gamma, sharpness), {"c": c, "gamma": gamma})
+
+
+class _Machine:
+    """libsvm fitted on a kernel matrix. A numeric target is standardised for it."""
+
+    def __init__(
+        self, kernel: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any], c: float
+    ) -> None:
+        if targets.dtype.kind == "f":
+            self.mean, self.spread = targets.mean(), targets.std() or 1.0
+            self.solver = SVR(C=c, kernel="precomputed")
+            targets = (targets - self.mean) / self.spread
+        else:
+            self.solver = SVC(C=c, kernel="precomputed", decision_function_shape="ovo")
+        self.solver.fit(kernel, targets, sample_weight=weights)
+
+    def answer(self, kernel: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any] | None]:
+        if isinstance(self.solver, SVR):
+            return self.solver.predict(kernel) * self.spread + self.mean, None
+        decisions = self.solver.decision_function(kernel)
+        # scikit-learn turns the sign when there are only two classes.
+        decisions = -decisions[:, None] if decisions.ndim == 1 else decisions
+        winners, scores = _vote(decisions, len(self.solver.classes_))
+        return self.solver.classes_[winners], scores
+
+
+def _vote(decisions: NDArray[Any], classes: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """libsvm's winner, and for each class its worst decision against another."""
+    votes = np.zeros((len(decisions), classes), np.int64)
+    worst = np.full(votes.shape, np.inf)
+    first, second = np.triu_indices(classes, 1)
+    for each in range(classes):
+        own, other = decisions[:, first == each], decisions[:, second == each]
+        votes[:, each] = (own > 0).sum(axis=1) + (other <= 0).sum(axis=1)
+        worst[:, each] = np.hstack([own, -other]).min(axis=1)
+    return votes.argmax(axis=1), worst
+
+
+def _solve(
+    kernel: NDArray[Any], signs: NDArray[Any], bounds: NDArray[Any]
+) -> tuple[NDArray[np.float64], float]:
+    """The signed coefficients and the intercept of a machine whose positive rows come first."""
+    if signs[0] == signs[-1]:
+        return np.zeros(len(signs)), float(signs[0])
+    solver = SVC(kernel="precomputed").fit(kernel, signs < 0, sample_weight=bounds)
+    coefficients = np.zeros(len(signs))
+    coefficients[solver.support_] = -solver.dual_coef_[0]
+    return coefficients, float(-solver.intercept_[0])
+
+
+def _left_out_decisions(
+    whole: NDArray[Any], rows: Indices, signs: NDArray[Any], bounds: NDArray[Any]
+) -> NDArray[np.float64]:
+    """For every row of the kernel, the decision of this pair's machine fitted without that row."""
+    kernel = whole[np.ix_(rows, rows)]
+    coefficients, intercept = _solve(kernel, signs, bounds)
+    decisions = coefficients @ whole[rows] + intercept
+    margins = decisions[rows] * signs
+    for left in np.flatnonzero(coefficients):
+        decision = _unlearn(kernel, signs, bounds, coefficients, margins, left)
+        # So close to zero, the sign depends on where libsvm stops.
+        if decision is None or abs(decision) < 10 * TOLERANCE:
+            rest = np.delete(np.arange(len(rows)), left)
+            found, offset = _solve(kernel[np.ix_(rest, rest)], signs[rest], bounds[rest])
+            decision = found @ kernel[left, rest] + offset
+        decisions[rows[left]] = decision
+    return decisions
+
+
+def _unlearn(
+    kernel: NDArray[Any],
+    signs: NDArray[Any],
+    bounds: NDArray[Any],
+    coefficients: NDArray[Any],
+    margins: NDArray[Any],
+    left: int,
+) -> float | None:
+    """The decision on one support vector once it is removed, or None if that takes a full refit.
+
+    A primal-dual active set method, started from the machine that has the row: the coefficients
+    strictly between their bounds are solved for margins of exactly 1, then every row that
+    breaks a condition of optimality changes sides. It usually ends within a few rounds.
+    """
+    sizes = np.abs(coefficients)
+    capped = sizes >= bounds * (1 - 1e-9)
+    free = (sizes > 0) & ~capped
+    capped[left] = free[left] = False
+    current, outputs = coefficients, margins * signs
+    for _ in range(30):
+        if not free.any():
+            return None
+        rows = np.flatnonzero(free)
+        change = np.where(free, 0, capped * bounds * signs - current)
+        moved = np.flatnonzero(change)
+        outputs = outputs + change[moved] @ kernel[moved]
+        system = np.ones((len(rows) + 1, len(rows) + 1))
+        system[:-1, :-1] = kernel[np.ix_(rows, rows)] + 1e-9 * np.eye(len(rows))
+        system[-1, -1] = 0
+        step = np.linalg.solve(system, np.append(signs[rows] - outputs[rows], -change.sum()))
+        change[rows] = step[:-1]
+        current = current + change
+        outputs = outputs + step[:-1] @ kernel[rows] + step[-1]
+        sizes, slack = current * signs, outputs * signs - 1
+        below, above = free & (sizes < 0), free & (sizes > bounds)
+        entering = ~free & np.where(capped, slack > TOLERANCE, slack < -TOLERANCE)
+        entering[left] = False
+        if not (below | above | entering).any():
+            return float(outputs[left])
+        free = (free & ~below & ~above) | entering
+        capped = (capped | above) & ~entering
+    return None

@@ -1,0 +1,63 @@
+"""Reading a column of text as labels or as numbers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from foldstore.errors import UsageError, unknown_name
+
+LEVELS = ("class", "fold", "superfamily", "family")
+TASKS = ("classification", "regression")
+
+NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "?")
+NO_NUMBER = ("-", "--", ".", "nd", "n.d.", "n.a.", "none")
+
+
+def parse_target(name: str, column: pd.Series, task: str | None) -> NDArray[Any]:
+    """Floats for a regression, else text. Where there is no value, NaN or None."""
+    if task is not None and task not in TASKS:
+        raise UsageError(unknown_name("task", task, TASKS))
+    text = column.astype("str").str.strip()
+    text = text.mask(text.str.lower().isin(NO_VALUE))
+    if name in LEVELS and task == "regression":
+        raise UsageError(f"{name} is a label, so --task regression does not apply")
+    if name not in LEVELS:
+        given = text.mask(text.str.lower().isin(NO_NUMBER))
+        numbers = _numbers(given)
+        if (task or _guess_task(name, given.dropna(), numbers[given.notna()])) == "regression":
+            return numbers.to_numpy(float)
+        if (
+            len(given.dropna())
+            and numbers[given.notna()].isin((0, 1)).all()
+            and numbers.nunique() > 1
+        ):
+            text = numbers.map({0: "0", 1: "1"})
+    return text.to_numpy(object, na_value=None)
+
+
+def _numbers(text: pd.Series) -> pd.Series:
+    # A comma is a decimal mark unless it could separate thousands, as in 1,500.
+    commas = text[text.str.contains(",", regex=False)]
+    if not commas.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all():
+        text = text.str.replace(",", ".", regex=False)
+    numbers = pd.to_numeric(text.str.replace("\N{MINUS SIGN}", "-"), errors="coerce").astype(float)
+    return numbers.where(np.isfinite(numbers))
+
+
+def _guess_task(name: str, text: pd.Series, numbers: pd.Series) -> str:
+    words = text[numbers.isna()]
+    if not len(words):
+        if numbers.nunique() <= 2:
+            return "classification"
+        if (numbers % 1 != 0).any():
+            return "regression"
+        doubt = f"holds {numbers.nunique()} different whole numbers, which may be labels"
+    elif words.str.fullmatch(r"[-+<>~\d.,% ]*\d%?").any() and text.nunique() > len(text) / 2:
+        doubt = f"holds values such as {words.iloc[0]!r}, which are not plain numbers"
+    elif len(words) < len(text) / 2:
+        doubt = f"holds numbers, and also text such as {words.iloc[0]!r}"
+    else:
+        return "classification"
+    raise UsageError(f"{name} {doubt}; give --task classification or --task regression")

@@ -1,0 +1,127 @@
+"""Choosing a model's parameters on the training side alone."""
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, Self, TypeAlias, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import logsumexp
+
+from foldstore.analysis.folds import deal
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Indices: TypeAlias = NDArray[np.intp]
+
+TUNING_ROWS = 2_000
+"""Parameters are chosen on a sample of about this many rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """A training side as numbers. Classes are numbered from 0, and each of them occurs."""
+
+    values: NDArray[np.floating]
+    targets: NDArray[Any]
+    groups: NDArray[np.int64]
+    weights: NDArray[np.float64]
+    seed: int
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @property
+    def numeric(self) -> bool:
+        return self.targets.dtype.kind == "f"
+
+    @property
+    def classes(self) -> int:
+        return 0 if self.numeric else int(self.targets.max()) + 1
+
+    def sample(self) -> Self:
+        """At most `TUNING_ROWS` rows, with their classes numbered afresh."""
+        if len(self) <= TUNING_ROWS:
+            return self
+        rows = np.sort(np.random.default_rng(self.seed).permutation(len(self))[:TUNING_ROWS])
+        targets = self.targets[rows]
+        if not self.numeric:
+            targets = np.unique(targets, return_inverse=True)[1]
+        return replace(
+            self,
+            values=self.values[rows],
+            targets=targets,
+            groups=self.groups[rows],
+            weights=self.weights[rows],
+        )
+
+    def splits(self, count: int = 5) -> list[tuple[Indices, Indices]]:
+        """Inner folds that keep groups whole, less those with one target value to learn from."""
+        folds = deal(self.targets, self.groups, count, self.seed)
+        sides = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
+        return [(train, test) for train, test in sides if len(set(self.targets[train])) > 1]
+
+    def loss(self, rows: Indices, predicted: NDArray[Any]) -> float:
+        """The weighted count of errors, or sum of squared errors, over these rows."""
+        targets = self.targets[rows]
+        errors = (predicted - targets) ** 2 if self.numeric else predicted != targets
+        return float(errors @ self.weights[rows])
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """An estimator that is yet to be fitted, and the parameters that were chosen for it."""
+
+    estimator: Any
+    chosen: Mapping[str, float] = field(default_factory=dict)
+
+
+def climb(loss: Callable[..., float], *axes: Sequence[float]) -> tuple[float, ...]:
+    """Walk from the middle of a grid to a point that has no better neighbour.
+
+    Steps are of two places first, to cross the plateaus of an error count, and then of one.
+    """
+
+    @cache
+    def loss_at(point: tuple[int, ...]) -> float:
+        return loss(*(axis[index] for axis, index in zip(axes, point, strict=True)))
+
+    best = tuple(len(axis) // 2 for axis in axes)
+    for step in (2, 1):
+        while True:
+            around = [best] + [
+                (*best[:which], best[which] + move, *best[which + 1 :])
+                for which, move in itertools.product(range(len(axes)), (-step, step))
+                if 0 <= best[which] + move < len(axes[which])
+            ]
+            if len(around) == 1 or (better := min(around, key=loss_at)) == best:
+                break
+            best = better
+    return tuple(axis[index] for axis, index in zip(axes, best, strict=True))
+
+
+def axis(given: float, candidates: Iterable[float]) -> list[float]:
+    """The values to try for a parameter: the one given, or the candidates if that is 0."""
+    return [given] if given else [float(candidate) for candidate in candidates]
+
+
+def calibrate(
+    scores: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]
+) -> tuple[float, float]:
+    """The factor by which a softmax of held-out scores fits the targets best, and its log loss."""
+    relative = scores - scores[np.arange(len(targets)), targets][:, None]
+
+    def log_loss(exponent: float) -> float:
+        return float(np.average(logsumexp(relative * 2.0**exponent, axis=1), weights=weights))
+
+    found = minimize_scalar(log_loss, bounds=(-4, 10), method="bounded", options={"xatol": 0.05})
+    return float(2.0**found.x), float(found.fun)
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Map a function that releases the interpreter's lock over all cores."""
+    return list(Parallel(n_jobs=-1, backend="threading")(delayed(function)(item) for item in items))

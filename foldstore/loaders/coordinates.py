@@ -1,0 +1,99 @@
+"""PDB and mmCIF files: the protein chains of the first model, with their backbones."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+import gemmi
+import numpy as np
+
+from foldstore.errors import FormatError
+from foldstore.geometry import compute_torsions
+from foldstore.loaders.chains import Chain, content_hash, name_chains
+from foldstore.loaders.coordinate_checks import check_mmcif, check_pdb
+from foldstore.loaders.coordinate_headers import parse_mmcif_header, parse_pdb_header
+from foldstore.loaders.dssp import parse_dssp_annotation
+from foldstore.loaders.models import NO_CONFIDENCE, predictor_of_name, resembles_plddt
+from foldstore.loaders.residues import Residues, gather_residues
+from foldstore.records import Numbering, Record
+from foldstore.tracks import Backbone, Floats, Torsions
+
+_MMCIF = re.compile(rb"\s*(?:#[^\n]*\n\s*)*data_", re.IGNORECASE)
+# Older files keep line numbers where the element and the charge now stand.
+_PDB_COLUMNS = 76
+
+
+def parse_coordinates(data: bytes, name: str) -> Iterator[Record]:
+    """Read a `Structure` of chains, or one `Entry` from the file of a SCOP domain."""
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    block = None
+    try:
+        if _MMCIF.match(data):
+            check_mmcif(data)
+            block = gemmi.cif.read_string(data)[0]
+            structure = gemmi.make_structure_from_block(block)
+            header, experimental = parse_mmcif_header(block)
+            residues = gather_residues(structure)
+        else:
+            head, model = check_pdb(data)
+            header, experimental = parse_pdb_header(head)
+            structure = gemmi.read_pdb_string(model, _PDB_COLUMNS)
+            residues = gather_residues(structure)
+            if residues.merged:
+                # Only TER tells apart the chains of one id that simulation programs write.
+                structure = gemmi.read_pdb_string(model, _PDB_COLUMNS, split_chain_on_ter=True)
+                residues = gather_residues(structure)
+        if not (experimental or header.predictor):
+            guess = "alphafold" if resembles_plddt(residues) else None
+            header = replace(header, predictor=predictor_of_name(name) or guess)
+        chains = _split_chains(residues, _plddt(residues, header.predictor))
+        assigned = parse_dssp_annotation(block, structure, header, chains) if block else []
+    except (RuntimeError, ValueError, IndexError, OverflowError) as error:
+        raise _unreadable(error) from None
+    origin = content_hash(data)
+    yield name_chains(chains, name, header, header.predictor, origin)
+    if assigned:
+        yield name_chains(assigned, name, header, "dssp", origin)
+
+
+def _unreadable(error: Exception) -> FormatError:
+    """Gemmi reports a fault of syntax as one of several built-in errors, with its line."""
+    cause = " ".join(str(error).split())[:200]
+    line = re.search(r"(?:line |^\w+:)(\d+)", cause)
+    reason = f"the coordinates are damaged or cut short ({cause}); get the file again"
+    return FormatError(reason, f"line {line[1]}" if line else "file")
+
+
+def _plddt(residues: Residues, predictor: str | None) -> Floats | None:
+    if predictor is None or predictor == NO_CONFIDENCE:
+        return None
+    values = residues.b_factors[:, 1]
+    highest = values.max()
+    if not 0 < highest <= 100:
+        return None
+    # ESMFold and RoseTTAFold write fractions.
+    return values * np.float32(100) if highest <= 1 else values.copy()
+
+
+def _split_chains(residues: Residues, plddt: Floats | None) -> list[Chain]:
+    chains = []
+    atoms = residues.atoms.astype(np.float32)
+    for start, stop in pairwise(residues.bounds):
+        part = slice(start, stop)
+        ids = Numbering(
+            residues.chain[start].decode(), residues.number[part], residues.insertion[part]
+        )
+        phi, psi, omega = compute_torsions(residues.atoms[part])
+        backbone = Backbone(
+            atoms[part],
+            np.full(stop - start, ids.chain),
+            ids.number,
+            ids.insertion,
+            phi,
+            psi,
+            omega,
+            None if plddt is None else plddt[part],
+        )
+        chains.append(Chain(residues.sequence[part], ids, (backbone, Torsions(phi, psi))))
+    return chains

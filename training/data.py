@@ -1,0 +1,99 @@
+"""The training data: SCOPe's domains, chains with DSSP's output, and searches between them."""
+
+import csv
+import gzip
+import hashlib
+import subprocess
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from foldstore.files import replacing
+from foldstore.predictors.esm.structure import STATES
+from foldstore.tracks import Floats, maximum_area
+
+UNRESOLVED = -100
+_THREE_STATES = str.maketrans("GIBTSP-", "HHECCCC")
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """A chain and its observed structure. What is not known is UNRESOLVED or NaN."""
+
+    sequence: str
+    states: np.ndarray
+    rsa: Floats
+    angles: Floats
+    """Shape (2, length): phi and psi in radians."""
+
+
+@dataclass(frozen=True)
+class Alignment:
+    query: int
+    target: int
+    identity: float
+    evalue: float
+    coverage: float
+    """The share of the better covered of the two sequences."""
+
+
+def read_fasta(path: Path) -> Iterator[tuple[list[str], str]]:
+    """Yield the words of each header, and the sequence."""
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
+        for record in ("\n" + file.read()).split("\n>")[1:]:
+            header, *lines = record.splitlines()
+            yield header.split(), "".join(lines).upper()
+
+
+def read_chains(path: Path) -> list[Chain]:
+    """Read a gzipped table of `sequence` with `ss3` and `resolved`, or `ss8`, `acc`, `phi`, `psi`."""
+    with gzip.open(path, "rt") as file:
+        return [_read_chain(row) for row in csv.DictReader(file, delimiter="\t")]
+
+
+def _read_chain(row: dict[str, str]) -> Chain:
+    sequence = row["sequence"]
+    letters = row.get("ss3") or row["ss8"].translate(_THREE_STATES)
+    states = np.array([STATES.index(letter) for letter in letters])
+    if "resolved" in row:
+        states[np.array(list(row["resolved"])) != "1"] = UNRESOLVED
+    area, phi, psi = (
+        np.array(row.get(name, "NA " * len(sequence)).replace("NA", "nan").split(), np.float32)
+        for name in ("acc", "phi", "psi")
+    )
+    rsa = np.minimum(area / maximum_area(sequence), 1)
+    return Chain(sequence, states, rsa, np.radians([phi, psi]))
+
+
+def cache_file(folder: Path, *parts: str, suffix: str = ".npy") -> Path:
+    """Where a result that depends only on `parts` is kept, so that a script can resume."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / (hashlib.sha256(" ".join(parts).encode()).hexdigest()[:20] + suffix)
+
+
+def search(queries: Sequence[str], targets: Sequence[str], work: Path) -> list[Alignment]:
+    """Run MMseqs2 at its highest sensitivity. Each query's hits come best first."""
+    table = cache_file(work / "searches", *queries, "against", *targets, suffix=".tsv")
+    if not table.exists():
+        with TemporaryDirectory() as folder, replacing(table) as draft:
+            for name, sequences in (("queries", queries), ("targets", targets)):
+                records = (f">{index}\n{sequence}\n" for index, sequence in enumerate(sequences))
+                Path(folder, name).write_text("".join(records))
+            command = ["mmseqs", "easy-search", "queries", "targets", str(draft), "tmp", "-v", "1"]
+            command += ["-s", "7.5", "-e", "10", "-a"]
+            command += ["--format-output", "query,target,fident,evalue,qcov,tcov"]
+            subprocess.run(command, cwd=folder, check=True)
+    rows = np.loadtxt(table, ndmin=2).tolist()
+    return [Alignment(int(row[0]), int(row[1]), row[2], row[3], max(row[4:])) for row in rows]
+
+
+def related(queries: Sequence[str], targets: Sequence[str], work: Path) -> np.ndarray:
+    """Which queries have a clear homolog among the targets, or 25% identity to one."""
+    found = np.zeros(len(queries), bool)
+    for hit in search(queries, targets, work):
+        alike = hit.identity >= 0.25 and (hit.evalue <= 0.01 or hit.coverage >= 0.8)
+        found[hit.query] |= alike or hit.evalue <= 0.001
+    return found

@@ -1,0 +1,1 @@
+"""A tour of foldstore on simulated data, which needs no download."""

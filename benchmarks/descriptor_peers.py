@@ -153,6 +153,18 @@ def protlearn_cases() -> Iterator[Case]:
     yield case("atc", protlearn.atc, np.hstack)
     yield case("entropy", protlearn.entropy, np.asarray)
     yield case("paac", protlearn.paac, lambda r: r[0][:, [*BLAST_ORDER, 20, 21, 22]], lambda_=3)
+    apaac_order = [*BLAST_ORDER, *range(20, 26)]
+    yield case("apaac", protlearn.apaac, lambda r: r[0][:, apaac_order], lambda_=3)
+    yield case(
+        "qsorder",
+        protlearn.qso,
+        lambda r: np.hstack(
+            [r[0][:, BLAST_ORDER], r[1][:, BLAST_ORDER], r[0][:, 20:], r[1][:, 20:]]
+        ),
+        d=3,
+        w=0.05,
+    )
+    yield case("cksaap:gap=0", protlearn.cksaap, lambda r: r[0] / r[0].sum(1, keepdims=True), k=0)
     for spec, function in {
         "nmbroto": protlearn.moreau_broto,
         "moran": protlearn.moran,
@@ -163,7 +175,6 @@ def protlearn_cases() -> Iterator[Case]:
     yield case("ctdd", protlearn.ctdd, None)
     yield case("ctriad", protlearn.ctd, None)
     yield case("socnumber", protlearn.socn, None, d=3)
-    yield case("apaac", protlearn.apaac, None, lambda_=3)
 
 
 def measure(

@@ -1,5 +1,7 @@
-"""The geometry of a backbone, given as N, CA, C and O of each residue in an array (length, 4, 3)."""
+"""The geometry of a backbone: N, CA, C and O of each residue, in an array (length, 4, 3)."""
 
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +16,9 @@ LONGEST_PEPTIDE_BOND = 2.5
 
 LONGEST_CA_STEP = 4.3
 """The same limit for two CA atoms, which are 3.8 Å apart in a trans peptide."""
+
+# A cube of 10 Å inside a protein holds about 8 residues.
+_CELL, _MOST_IN_A_CELL = 10.0, 400
 
 Points: TypeAlias = NDArray[np.floating]
 Indices: TypeAlias = NDArray[np.intp]
@@ -56,10 +61,28 @@ def compute_torsions(atoms: Points) -> Floats:
     return np.degrees(np.arctan2(sines, cosines)).reshape(-1, 3).T.astype(np.float32, order="C")
 
 
-def close_pairs(points: Points, limit: float) -> tuple[Indices, Indices]:
-    """The pairs i < j of points at most `limit` apart, in no set order. NaN points are in none."""
+def is_crowded(points: Points) -> bool:
+    """Whether far more residues share some place than in any protein, as when all are at zero."""
+    if len(points) <= _MOST_IN_A_CELL:
+        return False
+    cells = (points[np.isfinite(points).all(axis=1)] // _CELL).astype(np.int64)
+    counts = np.unique(cells @ (1 << 40, 1 << 20, 1), return_counts=True)[1]
+    return bool(counts.max(initial=0) > _MOST_IN_A_CELL)
+
+
+def close_pairs(points: Points, limit: float, offsets: Iterable[int]) -> tuple[Indices, Indices]:
+    """The pairs i < j of points at most `limit` apart, within each part between two offsets.
+
+    NaN points are in no pair. Neither are those of a crowded part, whose pairs would fill memory.
+    """
     from scipy.spatial import KDTree
 
     known = np.flatnonzero(np.isfinite(points).all(axis=1))
-    pairs = KDTree(points[known]).query_pairs(limit, output_type="ndarray")
-    return known[pairs[:, 0]], known[pairs[:, 1]]
+    found = [np.zeros((0, 2), np.intp)]
+    for start, stop in pairwise(np.searchsorted(known, list(offsets)).tolist()):
+        part = points[known[start:stop]]
+        if not is_crowded(part):
+            tree = KDTree(part, balanced_tree=False)
+            found.append(tree.query_pairs(limit, output_type="ndarray") + start)
+    first, second = known[np.concatenate(found).T]
+    return first, second

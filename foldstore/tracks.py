@@ -5,7 +5,7 @@ again a track: that is how features see them.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 UNKNOWN_RESIDUES = "XBZJUO"
 
 Floats: TypeAlias = NDArray[np.float32]
+
+_THREE_STATES = str.maketrans("GIBTSP-?", "HHECCCCC")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,11 @@ class SecondaryStructure:
     p_h: Floats | None = None
     p_e: Floats | None = None
     p_c: Floats | None = None
+
+    @classmethod
+    def of_dssp(cls, ss8: str) -> Self:
+        """From DSSP's states: H, G and I are helix, E and B are strand, and the rest is coil."""
+        return cls(ss8.translate(_THREE_STATES), ss8)
 
 
 @dataclass(frozen=True, eq=False)

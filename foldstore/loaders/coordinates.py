@@ -13,7 +13,7 @@ from foldstore.geometry import compute_torsions
 from foldstore.loaders.chains import Chain, content_hash, name_chains
 from foldstore.loaders.coordinate_checks import check_mmcif, check_pdb
 from foldstore.loaders.coordinate_headers import parse_mmcif_header, parse_pdb_header
-from foldstore.loaders.dssp import parse_dssp_annotation
+from foldstore.loaders.dssp_mmcif import parse_dssp_annotation
 from foldstore.loaders.models import NO_CONFIDENCE, predictor_of_name, resembles_plddt
 from foldstore.loaders.residues import Residues, gather_residues
 from foldstore.records import Numbering, Record
@@ -48,7 +48,7 @@ def parse_coordinates(data: bytes, name: str) -> Iterator[Record]:
             guess = "alphafold" if resembles_plddt(residues) else None
             header = replace(header, predictor=predictor_of_name(name) or guess)
         chains = _split_chains(residues, _plddt(residues, header.predictor))
-        assigned = parse_dssp_annotation(block, structure, header, chains) if block else []
+        assigned = [] if block is None else parse_dssp_annotation(block, chains)
     except (RuntimeError, ValueError, IndexError, OverflowError) as error:
         raise _unreadable(error) from None
     origin = content_hash(data)

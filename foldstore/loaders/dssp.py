@@ -1,9 +1,8 @@
-"""DSSP's output: the classic table of every version, and the annotation that it adds to mmCIF."""
+"""DSSP's classic output, of every version."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,33 +16,18 @@ from foldstore.tracks import (
     Floats,
     SecondaryStructure,
     Torsions,
-    Track,
     maximum_area,
 )
 
-if TYPE_CHECKING:
-    import gemmi
-
 _TABLE = re.compile(rb"^  #  RESIDUE AA.*\n?", re.MULTILINE)
 _TOTAL = re.compile(rb"^([ \d]{4}\d)[ \d]* TOTAL NUMBER OF RESIDUES", re.MULTILINE)
-_STATES = "HGIEBTSP-"
-_THREE_STATES = str.maketrans(_STATES + "?", "HHHEECCCCC")
+DSSP_STATES = "HGIEBTSP-"
 _BRIDGED_CYSTEINES = re.compile("[a-z]")
 _NUMBER, _INSERTION, _CHAIN, _RESIDUE, _STATE = slice(5, 10), 10, 11, 13, 16
 _AREA, _PHI, _PSI = slice(34, 38), slice(103, 109), slice(109, 115)
 # Version 3 writes > for a chain id of several letters, and the id itself at the end of the row.
 _LONG_CHAIN = slice(153, 163)
 _NO_ANGLE = 360
-_CONFORMATIONS = {
-    "HELX_RH_AL_P": "H",
-    "HELX_RH_3T_P": "G",
-    "HELX_RH_PI_P": "I",
-    "HELX_LH_PP_P": "P",
-    "STRN": "E",
-    "TURN_TY1_P": "T",
-    "TURN_P": "T",
-    "BEND": "S",
-}
 
 
 def parse_dssp(data: bytes, name: str) -> Iterator[Record]:
@@ -80,7 +64,7 @@ def _read_header(head: str, name: str) -> Header:
 
 def _read_chains(rows: NDArray[np.uint8], places: NDArray[np.integer]) -> list[Chain]:
     sound = (rows[:, : _PSI.stop] >= ord(" ")).all(axis=1) & (rows < 127).all(axis=1)
-    sound &= np.isin(rows[:, _STATE], list(f"{_STATES} ".encode()))
+    sound &= np.isin(rows[:, _STATE], list(f"{DSSP_STATES} ".encode()))
     sound &= np.strings.isalpha(rows[:, _RESIDUE].view("S1"))
     if not sound.all():
         raise _damaged(places[sound.argmin()])
@@ -98,7 +82,11 @@ def _read_chains(rows: NDArray[np.uint8], places: NDArray[np.integer]) -> list[C
         own = np.flatnonzero(ids == chain)
         letters = _take(sequence, own)
         numbering = Numbering(chain.decode(), number[own].astype(np.int32), _take(insertion, own))
-        tracks = _tracks(letters, _take(states, own), area[own], Torsions(phi[own], psi[own]))
+        tracks = (
+            SecondaryStructure.of_dssp(_take(states, own)),
+            relative_area(area[own], letters),
+            Torsions(phi[own], psi[own]),
+        )
         chains.append(Chain(letters, numbering, tracks))
     return chains
 
@@ -126,8 +114,5 @@ def _damaged(line: Any) -> FormatError:
     return FormatError(reason, f"line {line}")
 
 
-def _tracks(sequence: str, states: str, area: Floats | None, angles: Track) -> tuple[Track, ...]:
-    structure = SecondaryStructure(states.translate(_THREE_STATES), states)
-    if area is None:
-        return structure, angles
-    return structure, Accessibility(np.minimum(area / maximum_area(sequence), 1)), angles
+def relative_area(area: Floats, sequence: str) -> Accessibility:
+    return Accessibility(np.minimum(area / maximum_area(sequence), 1))

@@ -132,7 +132,7 @@ def contact_order(batch: Batch, cutoff: float = 8.0) -> Values:
     number of residues. NULL if there is no contact.
     Source: Plaxco, Simons and Baker, J. Mol. Biol. 277:985 (1998).
     Departure: the paper counts all pairs of heavy atoms within 6 Å. Only the backbone is stored,
-    so these values are higher than its own.
+    so these values are not comparable with its tables.
     """
     first, second = _contacts(batch, cutoff)
     order = _moments(batch, batch.owners[first], second - first)[0]
@@ -221,7 +221,7 @@ def strand_pairing(batch: Batch) -> Values:
 
 
 def _exposure_columns(radius: float) -> list[str]:
-    check_range("radius", radius, 4, 20)
+    check_range("radius", radius, 5, 20)
     return ["up_mean", "up_sd", "down_mean", "down_sd"]
 
 

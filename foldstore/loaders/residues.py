@@ -58,8 +58,8 @@ def gather_residues(structure: gemmi.Structure) -> Residues:
     starts[1:] = (ids[1:] != ids[:-1]) | (chain[1:] != chain[:-1])
     owners = starts.cumsum() - 1
     table = np.full((owners[-1] + 1, 4), -1)
-    # Of repeated indices the last assignment stands, so in reverse the first location wins.
-    table[owners[::-1], slots[::-1]] = rows[::-1]
+    cells, earliest = np.unique(4 * owners + slots, return_index=True)
+    table.put(cells, rows[earliest])
     single = owners[(slots == CA) & (flat.altlocs[rows] == 0)]
 
     names = _words(flat.residue_names)[table[:, CA]]

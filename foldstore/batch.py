@@ -145,7 +145,7 @@ def join_tracks(tracks: Sequence[Track]) -> Track:
         given = next((row[name] for row in rows if row[name] is not None), None)
         if given is not None:
             parts = [
-                _blank(name, given, length) if row[name] is None else row[name]
+                blank_field(name, given, length) if row[name] is None else row[name]
                 for row, length in zip(rows, lengths, strict=True)
             ]
             joined[name] = "".join(parts) if isinstance(given, str) else np.concatenate(parts)
@@ -157,11 +157,11 @@ def take_residues(track: Track, residues: NDArray[np.integer]) -> Track:
     taken: dict[str, Any] = {}
     for name, values in track_fields(track).items():
         if isinstance(values, str):
-            letters = np.frombuffer((values + _blank(name, values, 1)).encode(), np.uint8)
+            letters = np.frombuffer((values + blank_field(name, values, 1)).encode(), np.uint8)
             taken[name] = letters[residues].tobytes().decode()
         elif values is not None:
             taken[name] = values[residues]
-            taken[name][residues < 0] = _blank(name, values, 1)
+            taken[name][residues < 0] = blank_field(name, values, 1)
     return type(track)(**taken)
 
 
@@ -170,7 +170,8 @@ def _slice_track(track: Track, span: slice) -> Track:
     return replace(track, **{name: values[span] for name, values in given.items()})
 
 
-def _blank(name: str, like: Any, length: int) -> Any:
+def blank_field(name: str, like: Any, length: int) -> Any:
+    """A track's field for residues that have no value, of the same type as `like`."""
     if isinstance(like, str):
         return {"ss3": "C", "ss8": "?", "insertion": " "}[name] * length
     shape = (length, *like.shape[1:])

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,8 +32,9 @@ class Matrix:
 class FeatureSet:
     """A pure function of a batch, with its declaration and the values of its parameters."""
 
+    kind: ClassVar[str] = "built-in"
     name: str
-    function: Callable[..., ArrayLike]
+    function: Callable[..., Any]
     labels: Sequence[str] | Callable[..., Sequence[str]]
     inputs: tuple[str, ...] = ()
     shortest: int | Callable[..., int] = 1
@@ -44,6 +45,15 @@ class FeatureSet:
     skip_unknown: bool = False
     notes: str = ""
     piece: int | None = None
+
+    def __str__(self) -> str:
+        """The set as it is asked for, as in paac:lag=5."""
+        return ":".join([self.name, *(f"{name}={value}" for name, value in self.changed.items())])
+
+    @property
+    def text(self) -> str:
+        """What a store records of the definition."""
+        return self.description
 
     @property
     def description(self) -> str:
@@ -94,14 +104,20 @@ class FeatureSet:
         values = np.empty((len(batch), width), dtype)
         values[short] = np.nan
         rows = np.flatnonzero(~short)
+        given: dict[int, str] = {}
         for piece in self._pieces(batch.select(rows) if short.any() else batch):
-            values[rows[: len(piece)]] = self._call(piece, width, dtype)
+            result = self._call(piece, width, dtype)
+            values[rows[: len(piece)]] = result.values
+            given |= {int(rows[row]): reason for row, reason in result.reasons.items()}
             rows = rows[len(piece) :]
         incomplete = np.flatnonzero(~np.isfinite(values).all(axis=1))
         values[incomplete] = np.where(np.isinf(values[incomplete]), np.nan, values[incomplete])
         residues = "standard residues" if self.skip_unknown else "residues"
         too_short = f"shorter than {shortest} {residues}" if shortest > 1 else f"no {residues}"
-        reasons = {row: too_short if short[row] else self.undefined for row in incomplete.tolist()}
+        reasons = {
+            row: too_short if short[row] else given.get(row, self.undefined)
+            for row in incomplete.tolist()
+        }
         return Matrix(values, reasons)
 
     def _pieces(self, batch: Batch) -> Iterable[Batch]:
@@ -109,9 +125,11 @@ class FeatureSet:
             return []
         return batch.pieces(self.piece) if self.piece else [batch]
 
-    def _call(self, batch: Batch, width: int, dtype: type) -> NDArray[Any]:
+    def _call(self, batch: Batch, width: int, dtype: type) -> Matrix:
         with np.errstate(divide="ignore", invalid="ignore"):
-            values: NDArray[Any] = np.asarray(self.function(batch, **self.parameters), dtype)
+            result = self.function(batch, **self.parameters)
+        matrix = result if isinstance(result, Matrix) else Matrix(result, {})
+        values: NDArray[Any] = np.asarray(matrix.values, dtype)
         if values.ndim == 1 and width == 1:
             values = values[:, None]
         if values.shape != (len(batch), width):
@@ -119,7 +137,7 @@ class FeatureSet:
                 f"{self.name} returned shape {values.shape} for {len(batch)} proteins, "
                 f"but declares {width} columns"
             )
-        return values
+        return Matrix(values, matrix.reasons)
 
     def _resolve(self, declared: Any) -> Any:
         """A declaration is a value, or a function of the parameters that it names."""
@@ -140,7 +158,7 @@ def feature_set(
     skip_unknown: bool = False,
     notes: str = "",
     piece: int | None = None,
-) -> Callable[[Callable[..., ArrayLike]], FeatureSet]:
+) -> Callable[[Callable[..., ArrayLike | Matrix]], FeatureSet]:
     """Declare a function of a `Batch`, which returns a row per protein, as a feature set.
 
     The function's further arguments are its parameters, each with a default that is an int, a
@@ -151,7 +169,7 @@ def feature_set(
     inputs: the kinds of track that it reads besides the sequence.
     shortest: the least length that it takes, or a function of the parameters. Shorter proteins
         get NULL, and never reach it.
-    undefined: the reason to give for a row in which it returns NaN.
+    undefined: the reason to give for a row in which it returns NaN, unless it returns a `Matrix`.
     revision: change this when the values change, so that stores start a new version.
     skip_unknown: take X, B, Z, J, U and O out of each protein first, before its length is judged.
     notes: a last paragraph for the catalogue's entry, which a family of sets can share.
@@ -163,7 +181,7 @@ def feature_set(
         if kind not in TRACK_TYPES:
             raise UsageError(unknown_name("input", kind, TRACK_TYPES))
 
-    def declare(function: Callable[..., ArrayLike]) -> FeatureSet:
+    def declare(function: Callable[..., ArrayLike | Matrix]) -> FeatureSet:
         return FeatureSet(
             name or function.__name__,
             function,

@@ -1,9 +1,12 @@
-"""Column names for words of residues and for lags, which several families share."""
+"""Names of sets and columns: those that several families share, and those that users give."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 from math import prod
 
+from foldstore.errors import UsageError
 from foldstore.features.contract import MAX_WIDTH, check_range
 from foldstore.tracks import AMINO_ACIDS
 
@@ -43,6 +46,33 @@ def gaps(gap: int) -> list[str]:
     """From gap0 to this gap, which must be in range."""
     check_range("gap", gap, 0, MAX_LAG)
     return [f"gap{each}" for each in range(gap + 1)]
+
+
+def set_name(name: str) -> str:
+    """A user's name for a set, in lower case, if it cannot be taken for a variant or a version."""
+    lower = name.lower()
+    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", lower) or len(lower) > 63:
+        raise UsageError(
+            f"a set cannot be named {name!r}: use up to 63 letters, digits and single "
+            "underscores, starting with a letter"
+        )
+    if re.search(r"_v\d+$", lower):
+        raise UsageError(f"a set cannot be named {name!r}: that ending stands for a version")
+    return lower
+
+
+def column_names(given: Sequence[object]) -> list[str]:
+    """A user's names for columns, in lower case, with underscores between letters and digits."""
+    check_range("the number of columns", len(given), 1, MAX_WIDTH)
+    names = ["_".join(re.findall(r"[^\W_]+", str(each).lower())) for each in given]
+    counts = Counter(names)
+    for each, name in zip(given, names, strict=True):
+        if not name:
+            raise UsageError(f"the column {each!r} needs a name with a letter or a digit")
+        if counts[name] > 1:
+            alike = [str(other) for other, same in zip(given, names, strict=True) if same == name]
+            raise UsageError(f"the columns {alike[:5]} would all be named {name}; rename them")
+    return names
 
 
 def _check_width(width: int) -> None:

@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from foldstore.analysis.classifiers.kstar import KStar
+from foldstore.analysis.classifiers.mahalanobis import Mahalanobis
+from foldstore.analysis.estimators import Foreign, Forest, Scikit
 from foldstore.analysis.kernels import KERNEL_ROWS
 from foldstore.analysis.parameters import convert_parameters, parse_named
 from foldstore.analysis.ridge import tune_ridge
@@ -22,14 +25,22 @@ from foldstore.features.contract import Value
 UNLIMITED = 2**62
 
 
-def ridge(examples: Examples, alpha: float = 0.0, gamma: float = 0.0) -> Tuned:
-    return tune_ridge(examples, alpha, gamma)
+def ridge(
+    examples: Examples, alpha: float = 0.0, gamma: float = 0.0, sharpness: float = 0.0
+) -> Tuned:
+    return tune_ridge(examples, alpha, gamma, sharpness)
 
 
-def svm(examples: Examples, c: float = 0.0, gamma: float = 0.0, grid: str = "scaled") -> Tuned:
+def svm(
+    examples: Examples,
+    c: float = 0.0,
+    gamma: float = 0.0,
+    grid: str = "scaled",
+    sharpness: float = 0.0,
+) -> Tuned:
     if grid not in ("scaled", "paper"):
         raise UsageError(unknown_name("svm:grid", grid, ("scaled", "paper")))
-    return tune_svm(examples, c, gamma, paper=grid == "paper")
+    return tune_svm(examples, c, gamma, sharpness, paper=grid == "paper")
 
 
 def rf(examples: Examples, trees: int = 300, max_features: int = 0) -> Tuned:
@@ -39,14 +50,14 @@ def rf(examples: Examples, trees: int = 300, max_features: int = 0) -> Tuned:
     usual = max(int(width**0.5), min(width // 3, 100) if examples.numeric else 1)
     forest = RandomForestRegressor if examples.numeric else RandomForestClassifier
     tried = min(max_features or usual, width)
-    return Tuned(forest(trees, max_features=tried, random_state=examples.seed))
+    return Tuned(Forest(forest(trees, max_features=tried, random_state=examples.seed, n_jobs=-1)))
 
 
 def boosting(examples: Examples, trees: int = 100, rate: float = 0.1) -> Tuned:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     kind = HistGradientBoostingRegressor if examples.numeric else HistGradientBoostingClassifier
-    return Tuned(
+    return _wrap(
         kind(
             max_iter=trees,
             learning_rate=rate,
@@ -61,17 +72,17 @@ def boosting(examples: Examples, trees: int = 100, rate: float = 0.1) -> Tuned:
     )
 
 
-def lda(examples: Examples) -> Tuned:
+def lda(examples: Examples, components: int = 0) -> Tuned:
     from sklearn.decomposition import PCA
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
     from sklearn.pipeline import make_pipeline
 
     # With nearly as many columns as rows, the pooled covariance is mostly noise.
-    most = max((len(examples) - examples.classes) // 4, 1)
+    most = components or max((len(examples) - examples.classes) // 4, 1)
     if examples.values.shape[1] <= most:
-        return Tuned(LinearDiscriminantAnalysis())
+        return _wrap(LinearDiscriminantAnalysis())
     steps = PCA(most, random_state=examples.seed), LinearDiscriminantAnalysis()
-    return Tuned(make_pipeline(*steps), {"components": most})
+    return Tuned(Scikit(make_pipeline(*steps)), {"components": most})
 
 
 def logreg(examples: Examples, c: float = 0.0) -> Tuned:
@@ -94,19 +105,19 @@ def nb(examples: Examples) -> Tuned:
     from sklearn.naive_bayes import GaussianNB
 
     # The default lets a column that is constant in one class decide alone.
-    return Tuned(GaussianNB(var_smoothing=1e-3))
+    return _wrap(GaussianNB(var_smoothing=1e-3))
 
 
 def kstar(examples: Examples, blend: float = 20.0) -> Tuned:
-    from foldstore.analysis.classifiers.kstar import KStar
-
-    return Tuned(KStar(blend=blend))
+    return _wrap(KStar(blend=blend))
 
 
 def mahalanobis(examples: Examples, covariance: str = "pooled") -> Tuned:
-    from foldstore.analysis.classifiers.mahalanobis import Mahalanobis
+    return Tuned(Scikit(Mahalanobis(covariance=covariance), ignores_sizes=True))
 
-    return Tuned(Mahalanobis(covariance=covariance))
+
+def _wrap(estimator: Any) -> Tuned:
+    return Tuned(Scikit(estimator))
 
 
 def _search(
@@ -116,12 +127,18 @@ def _search(
     splits = sample.splits()
 
     def loss(value: float) -> float:
-        fitted = (build(value).fit(sample.values[rows], sample.targets[rows]) for rows, _ in splits)
-        tested = zip(fitted, (rows for _, rows in splits), strict=True)
-        return sum(sample.loss(rows, each.predict(sample.values[rows])) for each, rows in tested)
+        total = 0.0
+        for train, test in splits:
+            side = sample.take(train)
+            fitted = Scikit(build(value)).fit(side.values, side.targets, side.weights)
+            predicted, _ = fitted.answer(sample.values[test])
+            if not sample.numeric:
+                predicted = np.unique(sample.targets[train])[predicted]
+            total += sample.loss(test, predicted)
+        return total
 
     (best,) = climb(loss, candidates)
-    return Tuned(build(best), {name: best})
+    return Tuned(Scikit(build(best)), {name: best})
 
 
 @dataclass(frozen=True)
@@ -137,8 +154,8 @@ class Model:
     """Of rows times labels."""
     changed: Mapping[str, Value] = field(default_factory=dict)
 
-    def tune(self, examples: Examples) -> Tuned:
-        return self.function(examples, **self.changed)
+    def tune(self, examples: Examples, chosen: Mapping[str, float]) -> Tuned:
+        return self.function(examples, **{**self.changed, **chosen})
 
     def check(self, rows: int, labels: int) -> None:
         """Refuse a training side of this size. A numeric target has 0 labels."""
@@ -190,4 +207,11 @@ def find_model(settings: Settings) -> Model:
 def _seeded(estimator: Any, examples: Examples) -> Tuned:
     copy = clone(estimator)
     unset = (k for k, v in copy.get_params().items() if k.endswith("random_state") and v is None)
-    return Tuned(copy.set_params(**dict.fromkeys(unset, examples.seed)))
+    copy.set_params(**dict.fromkeys(unset, examples.seed))
+    # The estimator sees classes as numbers, so weights that name labels are translated.
+    for key, weights in copy.get_params().items():
+        if key.endswith("class_weight") and isinstance(weights, dict):
+            named = {str(label): weight for label, weight in weights.items()}
+            labels = [] if examples.labels is None else examples.labels
+            copy.set_params(**{key: {i: named.get(each, 1) for i, each in enumerate(labels)}})
+    return Tuned(Foreign(copy))

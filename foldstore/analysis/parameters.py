@@ -3,11 +3,19 @@
 import inspect
 import math
 import re
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from foldstore.errors import UsageError, unknown_name
 from foldstore.features.contract import Value
+
+Names: TypeAlias = str | Sequence[str] | None
+"""A list of names, any of which may itself be a list with commas."""
+
+
+def split_names(names: Names) -> list[str]:
+    texts = [names] if isinstance(names, str) else [] if names is None else names
+    return [part.strip() for text in texts for part in str(text).split(",") if part.strip()]
 
 
 def parse_named(text: str) -> tuple[str, dict[str, str]]:

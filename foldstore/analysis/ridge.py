@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import linalg
 from scipy.special import softmax
 
+from foldstore.analysis.estimators import Answer, likeliest, plain
 from foldstore.analysis.kernels import KERNEL_ROWS, chunks, gammas, gaussian
 from foldstore.analysis.tuning import Examples, Tuned, axis, calibrate, climb
 
@@ -29,19 +30,19 @@ class KernelRidge:
     """The factor on class scores before the softmax that makes them probabilities."""
     seed: int = 0
 
-    def fit(self, values: NDArray[Any], targets: NDArray[Any], sample_weight: NDArray[Any]) -> Self:
+    def fit(self, values: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]) -> Self:
         self._numeric = targets.dtype.kind == "f"
         goals, self._offset = _encode(targets)
         if len(values) <= KERNEL_ROWS:
             self._basis = values
-            factor = self._factor(values, sample_weight)
+            factor = self._factor(values, weights)
             self._duals = linalg.cho_solve((factor, True), goals, check_finite=False)
             return self
         self._basis = values[np.random.default_rng(self.seed).permutation(len(values))[:LANDMARKS]]
         normal = self.alpha * self._kernel(self._basis, self._basis)
         moments = np.zeros((len(self._basis), goals.shape[1]))
         for rows in chunks(len(values), LANDMARKS):
-            roots = np.sqrt(sample_weight[rows, None])
+            roots = np.sqrt(weights[rows, None])
             kernel = self._kernel(values[rows], self._basis) * roots
             normal += kernel.T @ kernel
             moments += kernel.T @ (goals[rows] * roots)
@@ -50,13 +51,12 @@ class KernelRidge:
         self._duals = linalg.cho_solve(linalg.cho_factor(normal), moments)
         return self
 
-    def answer(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any] | None]:
-        """The predictions, and for classes the probability of each."""
+    def answer(self, values: NDArray[Any]) -> Answer:
         return self._decode(self._kernel(values, self._basis) @ self._duals)
 
     def jackknife(
         self, values: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]
-    ) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    ) -> Answer:
         """Each row's answer from all the others: its residual is dual / diagonal of the inverse."""
         self._numeric = targets.dtype.kind == "f"
         goals, self._offset = _encode(targets)
@@ -76,13 +76,13 @@ class KernelRidge:
         # The transpose is in LAPACK's order, so it is factored in place.
         return linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
 
-    def _decode(self, scores: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    def _decode(self, scores: NDArray[Any]) -> Answer:
         if self._numeric:
-            return scores[:, 0] + self._offset, None
-        return scores.argmax(axis=1), softmax(self.sharpness * scores, axis=1)
+            return plain(scores[:, 0] + self._offset)
+        return likeliest(softmax(self.sharpness * scores, axis=1))
 
 
-def tune_ridge(examples: Examples, alpha: float, gamma: float) -> Tuned:
+def tune_ridge(examples: Examples, alpha: float, gamma: float, sharpness: float) -> Tuned:
     """Choose by the exact loss of leaving out each group in turn: log loss, or squared error."""
     sample = examples.sample()
     goals, _ = _encode(sample.targets)
@@ -119,8 +119,9 @@ def tune_ridge(examples: Examples, alpha: float, gamma: float) -> Tuned:
         lambda gamma: trial(best_alpha(gamma), gamma)[1], axis(gamma, gammas(sample.values, -5, 5))
     )
     alpha = best_alpha(gamma)
-    ridge = KernelRidge(alpha, gamma, trial(alpha, gamma)[0], examples.seed)
-    return Tuned(ridge, {"alpha": alpha, "gamma": gamma})
+    sharpness = sharpness or trial(alpha, gamma)[0]
+    ridge = KernelRidge(alpha, gamma, sharpness, examples.seed)
+    return Tuned(ridge, {"alpha": alpha, "gamma": gamma, "sharpness": sharpness})
 
 
 def _encode(targets: NDArray[Any]) -> tuple[NDArray[Any], float]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.svm import SVC, SVR
 
+from foldstore.analysis.estimators import Answer, plain, with_probability
 from foldstore.analysis.kernels import gammas, gaussian
 from foldstore.analysis.tuning import (
     Examples,
@@ -34,24 +35,25 @@ class Svm:
     sharpness: float = 1.0
     """The factor on class scores before the softmax that makes them probabilities."""
 
-    def fit(self, values: NDArray[Any], targets: NDArray[Any], sample_weight: NDArray[Any]) -> Self:
+    def fit(self, values: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]) -> Self:
         self._basis = values
         kernel = gaussian(values, values, self.gamma)
-        self._machine = _Machine(kernel, targets, sample_weight, self.c)
+        self._machine = _Machine(kernel, targets, weights, self.c)
         return self
 
-    def answer(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any] | None]:
-        """The predictions, and for classes the probability of each."""
+    def answer(self, values: NDArray[Any]) -> Answer:
         predicted, scores = self._machine.answer(gaussian(values, self._basis, self.gamma))
-        return predicted, None if scores is None else softmax(self.sharpness * scores, axis=1)
+        return plain(predicted) if scores is None else self._calibrated(predicted, scores)
 
     def jackknife(
         self, values: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]
-    ) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Each row's class from all the others.
+    ) -> Answer | None:
+        """Each row's class from all the others. There is no such shortcut for a number.
 
         Leaving out a row changes only the pairs of classes in which it is a support vector.
         """
+        if targets.dtype.kind == "f":
+            return None
         kernel = gaussian(values, values, self.gamma)
         classes = int(targets.max()) + 1
 
@@ -61,11 +63,13 @@ class Svm:
             return _left_out_decisions(kernel, rows, signs, self.c * weights[rows])
 
         decisions = np.column_stack(in_threads(decide, combinations(range(classes), 2)))
-        predicted, scores = _vote(decisions, classes)
-        return predicted, softmax(self.sharpness * scores, axis=1)
+        return self._calibrated(*_vote(decisions, classes))
+
+    def _calibrated(self, predicted: NDArray[Any], scores: NDArray[Any]) -> Answer:
+        return with_probability(predicted, softmax(self.sharpness * scores, axis=1))
 
 
-def tune_svm(examples: Examples, c: float, gamma: float, paper: bool) -> Tuned:
+def tune_svm(examples: Examples, c: float, gamma: float, sharpness: float, paper: bool) -> Tuned:
     """Choose by the errors in five inner folds, or in the papers' ten on the papers' grid."""
     sample = examples.sample()
     splits = sample.splits(10 if paper else 5)
@@ -98,10 +102,9 @@ def tune_svm(examples: Examples, c: float, gamma: float, paper: bool) -> Tuned:
         axis(c, powers if paper else 2.0 ** np.arange(-4, 9)),
         axis(gamma, powers if paper else gammas(sample.values, -7, 5)),
     )
-    sharpness = 1.0
-    if not sample.numeric:
+    if not sharpness and not sample.numeric:
         sharpness, _ = calibrate(trial(c, gamma)[1], sample.targets, sample.weights)
-    return Tuned(Svm(c, gamma, sharpness), {"c": c, "gamma": gamma})
+    return Tuned(Svm(c, gamma, sharpness), {"c": c, "gamma": gamma, "sharpness": sharpness})
 
 
 class _Machine:

@@ -19,8 +19,7 @@ def parse_target(name: str, column: pd.Series, task: str | None) -> NDArray[Any]
     """Floats for a regression, else text. Where there is no value, NaN or None."""
     if task is not None and task not in TASKS:
         raise UsageError(unknown_name("task", task, TASKS))
-    text = column.astype("str").str.strip()
-    text = text.mask(text.str.lower().isin(NO_VALUE))
+    text = clean_text(column)
     if name in LEVELS and task == "regression":
         raise UsageError(f"{name} is a label, so --task regression does not apply")
     if name not in LEVELS:
@@ -35,6 +34,23 @@ def parse_target(name: str, column: pd.Series, task: str | None) -> NDArray[Any]
         ):
             text = numbers.map({0: "0", 1: "1"})
     return text.to_numpy(object, na_value=None)
+
+
+def clean_text(column: pd.Series) -> pd.Series:
+    """A column without spaces around its values, and missing where it says that it has none."""
+    text = column.astype("str").str.strip()
+    return text.mask(text.str.lower().isin(NO_VALUE))
+
+
+def unify_case(labels: pd.Series) -> pd.Series:
+    """Give words that differ only in letter case their commonest spelling. Single letters stay."""
+    spellings: dict[str, str] = {}
+    counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    usual = {
+        label: spellings.setdefault(label.casefold() if len(label) > 1 else label, label)
+        for label in counts.index
+    }
+    return labels.map(usual)
 
 
 def _numbers(text: pd.Series) -> pd.Series:

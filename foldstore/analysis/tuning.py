@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Self, TypeAlias, TypeVar
 
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
 
-from foldstore.analysis.folds import deal
+from foldstore.analysis.estimators import Estimator
+from foldstore.analysis.splitter import grouped_folds
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,6 +32,8 @@ class Examples:
     groups: NDArray[np.int64]
     weights: NDArray[np.float64]
     seed: int
+    labels: NDArray[Any] | None = None
+    """The name of each class."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -43,25 +46,32 @@ class Examples:
     def classes(self) -> int:
         return 0 if self.numeric else int(self.targets.max()) + 1
 
+    @property
+    def varied(self) -> bool:
+        """Whether there is anything to learn: both the targets and the values differ."""
+        return bool(np.ptp(self.targets)) and bool(np.ptp(self.values, axis=0).any())
+
+    def take(self, rows: Indices) -> Self:
+        """These rows, with their classes numbered afresh."""
+        targets, labels = self.targets[rows], self.labels
+        if not self.numeric:
+            kept, targets = np.unique(targets, return_inverse=True)
+            labels = None if labels is None else labels[kept]
+        values, groups, weights = self.values[rows], self.groups[rows], self.weights[rows]
+        return type(self)(values, targets, groups, weights, self.seed, labels)
+
     def sample(self) -> Self:
-        """At most `TUNING_ROWS` rows, with their classes numbered afresh."""
+        """At most `TUNING_ROWS` rows."""
         if len(self) <= TUNING_ROWS:
             return self
-        rows = np.sort(np.random.default_rng(self.seed).permutation(len(self))[:TUNING_ROWS])
-        targets = self.targets[rows]
-        if not self.numeric:
-            targets = np.unique(targets, return_inverse=True)[1]
-        return replace(
-            self,
-            values=self.values[rows],
-            targets=targets,
-            groups=self.groups[rows],
-            weights=self.weights[rows],
-        )
+        return self.take(np.random.default_rng(self.seed).permutation(len(self))[:TUNING_ROWS])
 
     def splits(self, count: int = 5) -> list[tuple[Indices, Indices]]:
         """Inner folds that keep groups whole, less those with one target value to learn from."""
-        folds = deal(self.targets, self.groups, count, self.seed)
+        count = min(count, len(np.unique(self.groups)))
+        if count < 2:
+            return []
+        folds = grouped_folds(self.groups, self.targets, count, self.seed)
         sides = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
         return [(train, test) for train, test in sides if len(set(self.targets[train])) > 1]
 
@@ -76,7 +86,7 @@ class Examples:
 class Tuned:
     """An estimator that is yet to be fitted, and the parameters that were chosen for it."""
 
-    estimator: Any
+    estimator: Estimator
     chosen: Mapping[str, float] = field(default_factory=dict)
 
 

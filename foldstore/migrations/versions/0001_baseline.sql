@@ -63,6 +63,11 @@ CREATE TABLE _store.hmm (
     emissions BLOB NOT NULL
 );
 
+CREATE TABLE _store.keys (
+    protein_id BIGINT NOT NULL,
+    key BIGINT NOT NULL
+);
+
 CREATE TABLE _store.labels (
     protein_id BIGINT NOT NULL,
     source VARCHAR NOT NULL,
@@ -97,8 +102,7 @@ CREATE TABLE _store.proteins (
     protein_id BIGINT NOT NULL,
     name VARCHAR NOT NULL,
     sequence VARCHAR NOT NULL,
-    length BIGINT NOT NULL,
-    checksum BIGINT NOT NULL
+    length BIGINT NOT NULL
 );
 
 CREATE TABLE _store.pssm (
@@ -125,6 +129,36 @@ CREATE TABLE _store.rsa (
     origin VARCHAR NOT NULL,
     method VARCHAR,
     rsa BLOB NOT NULL
+);
+
+CREATE TABLE _store.run_answers (
+    run_id BIGINT NOT NULL,
+    repeat BIGINT NOT NULL,
+    fold BIGINT NOT NULL,
+    row BIGINT NOT NULL,
+    predicted VARCHAR NOT NULL,
+    probability DOUBLE,
+    copy VARCHAR NOT NULL
+);
+
+CREATE TABLE _store.run_rows (
+    run_id BIGINT NOT NULL,
+    row BIGINT NOT NULL,
+    dataset VARCHAR NOT NULL,
+    protein_id BIGINT NOT NULL,
+    split VARCHAR,
+    label VARCHAR NOT NULL,
+    "group" BIGINT NOT NULL,
+    given_fold VARCHAR
+);
+
+CREATE TABLE _store.runs (
+    run_id BIGINT NOT NULL,
+    created TIMESTAMP WITHOUT TIME ZONE NOT NULL,
+    dataset VARCHAR NOT NULL,
+    task VARCHAR NOT NULL,
+    record VARCHAR NOT NULL,
+    PRIMARY KEY (run_id)
 );
 
 CREATE TABLE _store.sources (

@@ -16,6 +16,7 @@ _ARCHIVE_NAME = re.compile(rf"pdb({_CODE})", re.IGNORECASE)
 _CODE_NAME = re.compile(rf"(?:pdb_0000)?({_CODE})", re.IGNORECASE)
 _CHAIN_NAME = re.compile(rf"({_CODE})[_:.-]?([a-z0-9])_?", re.IGNORECASE)
 _SID = re.compile(rf"[dg]{_CODE}[a-z0-9_.][a-z0-9_]")
+_CATH_DOMAIN = re.compile(rf"{_CODE}[A-Za-z0-9]\d\d")
 _MODEL_NAMES = (
     re.compile(r"(AF-(\w+(?:-\d+)?)-F1)-model.*"),
     re.compile(r"(.+)_(?:un)?relaxed_rank_0*1_.*"),
@@ -78,7 +79,9 @@ def name_chains(
             sequence=whole.sequence,
             tracks=whole.tracks,
         )
-    code = (header.code or pdb_code(stem)) if observed else None
+    # A CATH domain may keep its entry's header, but is no whole entry to cut.
+    is_entry = observed and not _CATH_DOMAIN.fullmatch(stem)
+    code = (header.code or pdb_code(stem)) if is_entry else None
     entries = []
     for chain, letter in zip(chains, _letters(chains), strict=True):
         own = stem if len(chains) == 1 else f"{stem}_{letter}"

@@ -15,13 +15,12 @@ from foldstore.loaders.coordinate_checks import check_mmcif, check_pdb
 from foldstore.loaders.coordinate_headers import parse_mmcif_header, parse_pdb_header
 from foldstore.loaders.dssp_mmcif import parse_dssp_annotation
 from foldstore.loaders.models import NO_CONFIDENCE, predictor_of_name, resembles_plddt
+from foldstore.loaders.pdb_lines import backbone_lines, separate_chains, split_header
 from foldstore.loaders.residues import Residues, gather_residues
 from foldstore.records import Numbering, Record
 from foldstore.tracks import Backbone, Floats, Torsions
 
 _MMCIF = re.compile(rb"\s*(?:#[^\n]*\n\s*)*data_", re.IGNORECASE)
-# Older files keep line numbers where the element and the charge now stand.
-_PDB_COLUMNS = 76
 
 
 def parse_coordinates(data: bytes, name: str) -> Iterator[Record]:
@@ -32,18 +31,13 @@ def parse_coordinates(data: bytes, name: str) -> Iterator[Record]:
         if _MMCIF.match(data):
             check_mmcif(data)
             block = gemmi.cif.read_string(data)[0]
-            structure = gemmi.make_structure_from_block(block)
             header, experimental = parse_mmcif_header(block)
-            residues = gather_residues(structure)
+            residues = gather_residues(gemmi.make_structure_from_block(block))
         else:
-            head, model = check_pdb(data)
+            head = split_header(data)
+            check_pdb(data, head)
             header, experimental = parse_pdb_header(head)
-            structure = gemmi.read_pdb_string(model, _PDB_COLUMNS)
-            residues = gather_residues(structure)
-            if residues.merged:
-                # Only TER tells apart the chains of one id that simulation programs write.
-                structure = gemmi.read_pdb_string(model, _PDB_COLUMNS, split_chain_on_ter=True)
-                residues = gather_residues(structure)
+            residues = _read_pdb(backbone_lines(data, head))
         if not (experimental or header.predictor):
             guess = "alphafold" if resembles_plddt(residues) else None
             header = replace(header, predictor=predictor_of_name(name) or guess)
@@ -51,16 +45,23 @@ def parse_coordinates(data: bytes, name: str) -> Iterator[Record]:
         assigned = [] if block is None else parse_dssp_annotation(block, chains)
     except (RuntimeError, ValueError, IndexError, OverflowError) as error:
         raise _unreadable(error) from None
-    origin = content_hash(data)
+    origin = content_hash(residues.atoms.tobytes())
     yield name_chains(chains, name, header, header.predictor, origin)
     if assigned:
         yield name_chains(assigned, name, header, "dssp", origin)
 
 
+def _read_pdb(lines: bytes) -> Residues:
+    residues = gather_residues(gemmi.read_pdb_string(lines))
+    if not residues.merged:
+        return residues
+    return gather_residues(gemmi.read_pdb_string(separate_chains(lines), split_chain_on_ter=True))
+
+
 def _unreadable(error: Exception) -> FormatError:
     """Gemmi reports a fault of syntax as one of several built-in errors, with its line."""
     cause = " ".join(str(error).split())[:200]
-    line = re.search(r"(?:line |^\w+:)(\d+)", cause)
+    line = re.match(r"\w+:(\d+)", cause)
     reason = f"the coordinates are damaged or cut short ({cause}); get the file again"
     return FormatError(reason, f"line {line[1]}" if line else "file")
 

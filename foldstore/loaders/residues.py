@@ -1,7 +1,8 @@
-"""From a table of atoms to the amino acids of each chain, without a loop over either."""
+"""From a table of atoms to the amino acids of each chain."""
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import gemmi
@@ -14,13 +15,12 @@ from foldstore.tracks import AMINO_ACIDS, Floats
 
 # Gemmi gives names as 8 bytes, which compare fastest as integers.
 _BACKBONE_NAMES = np.array([b"N", b"CA", b"C", b"O"], "S8").view(np.int64)
-_CALCIUM = _BACKBONE_NAMES[CA]
 # Force fields name a residue by its protonation state.
 _PROTONATED = {
     **dict.fromkeys(("HID", "HIE", "HIP", "HSD", "HSE", "HSP"), "H"),
     **{"CYX": "C", "CYM": "C", "ASH": "D", "GLH": "E", "LYN": "K", "ARN": "R"},
 }
-_UNLISTED = "?"
+_UNLISTED, _CALCIUM = b"?", b"!"
 _FARTHEST = 1e6
 
 
@@ -48,45 +48,45 @@ def gather_residues(structure: gemmi.Structure) -> Residues:
     flat = gemmi.FlatStructure(structure) if len(structure) else None
     if flat is None or not len(flat.resnums):
         raise FormatError("there are no atoms; expected ATOM records or an _atom_site table")
-    named = _words(flat.atom_names)[:, None] == _BACKBONE_NAMES
-    rows, slots = np.divmod(np.flatnonzero(named), 4)
-    if not len(rows):
-        raise _no_protein(flat)
-    chain = _words(flat.chain_ids)[rows]
-    ids = flat.resnums[rows].astype(np.int64) * 256 + flat.icodes[rows]
-    starts = np.ones(len(rows), bool)
+    atom_names = _words(flat.atom_names)
+    chain = _words(flat.chain_ids)
+    ids = flat.resnums * np.int64(256) + flat.icodes
+    starts = np.ones(len(ids), bool)
     starts[1:] = (ids[1:] != ids[:-1]) | (chain[1:] != chain[:-1])
     owners = starts.cumsum() - 1
-    table = np.full((owners[-1] + 1, 4), -1)
-    cells, earliest = np.unique(4 * owners + slots, return_index=True)
-    table.put(cells, rows[earliest])
-    single = owners[(slots == CA) & (flat.altlocs[rows] == 0)]
+    slots, rows = np.divmod(np.flatnonzero(_BACKBONE_NAMES[:, None] == atom_names), len(ids))
+    table = np.full(4 * (owners[-1] + 1), len(ids))
+    np.minimum.at(table, 4 * owners[rows] + slots, rows)
+    table = table.reshape(-1, 4).compress(table[CA::4] < len(ids), axis=0)
+    single = owners[(atom_names == _BACKBONE_NAMES[CA]) & (flat.altlocs == 0)]
 
-    names = _words(flat.residue_names)[table[:, CA]]
-    kept = np.flatnonzero((table[:, CA] >= 0) & (names != _CALCIUM))
-    table, first = table[kept], np.flatnonzero(starts)[kept]
-    kinds, which = np.unique(names[kept], return_inverse=True)
-    letters = np.array([_letter(kind) for kind in kinds.tolist()], "S1")[which]
-    atoms, b_factors = flat.pos[table], flat.b_iso[table]
-    absent = table < 0
-    atoms[absent], b_factors[absent] = np.nan, np.nan
-
-    kept = _in_polymer(flat, table[:, CA], letters, atoms, chain[first])
-    if not len(kept):
+    alphas = table[:, CA]
+    letters = b"".join(map(_letter, _words(flat.residue_names)[alphas].tolist()))
+    atoms, b_factors = (_take(each, table) for each in (flat.pos, flat.b_iso))
+    kept = _in_polymer(flat, alphas, np.frombuffer(letters, "S1"), atoms, chain[alphas])
+    if not kept.any():
         raise _no_protein(flat)
-    atoms, first, alphas = atoms[kept], first[kept], table[kept, CA]
-    if not (np.abs(atoms[~absent[kept]]) < _FARTHEST).all():
+    if not kept.all():
+        alphas, atoms, b_factors = alphas[kept], atoms[kept], b_factors[kept]
+        letters = np.frombuffer(letters, "S1")[kept].tobytes()
+    if not np.abs(flat.pos).max() < _FARTHEST:
         raise FormatError("some coordinates are no numbers; get the file again")
     return Residues(
-        letters[kept].tobytes().decode().upper().replace(_UNLISTED, "X"),
-        chain[first].view("S8"),
+        letters.upper().replace(_UNLISTED, b"X").decode(),
+        chain[alphas].view("S8"),
         flat.resnums[alphas],
         flat.icodes[alphas].tobytes().decode("ascii"),
         atoms,
-        b_factors[kept],
-        _chain_bounds(chain[first], ids[first]),
+        b_factors,
+        _chain_bounds(chain[alphas], ids[alphas]),
         bool((single[1:] == single[:-1]).any()),
     )
+
+
+def _take(values: NDArray[Any], rows: Indices) -> NDArray[Any]:
+    """The row past the last stands for an atom that is absent."""
+    blank = np.full((1, *values.shape[1:]), np.nan, values.dtype)
+    return np.concatenate([values, blank]).take(rows, axis=0)
 
 
 def _words(names: NDArray[Any]) -> NDArray[np.int64]:
@@ -98,15 +98,15 @@ def _text(word: int) -> str:
 
 
 @lru_cache(4096)
-def _letter(word: int) -> str:
+def _letter(word: int) -> bytes:
     """A residue's letter; that of its parent, in lower case, if it is a modified one."""
     name = _text(word)
     info = gemmi.find_tabulated_residue(name)
     if name in _PROTONATED:
-        return _PROTONATED[name]
+        return _PROTONATED[name].encode()
     if not info.is_amino_acid():
-        return _UNLISTED
-    return info.one_letter_code if info.one_letter_code.isalpha() else "x"
+        return _CALCIUM if name == "CA" else _UNLISTED
+    return info.one_letter_code.encode() if info.one_letter_code.isalpha() else b"x"
 
 
 def _in_polymer(
@@ -115,29 +115,33 @@ def _in_polymer(
     letters: NDArray[np.bytes_],
     atoms: Points,
     chain: NDArray[np.int64],
-) -> Indices:
+) -> Mask:
     """Leave out free amino acids, and other ligands with an atom named CA."""
-    listed = letters != _UNLISTED.encode()
+    listed = (letters != _UNLISTED) & (letters != _CALCIUM)
     hetero = flat.het_flags[alphas] == ord("H")
     plain = listed & ~hetero
     if plain.all():
-        return np.arange(len(alphas))
+        return plain
     bonded = (ca_steps(atoms) | peptide_bonds(atoms)) & (chain[1:] == chain[:-1])
     linked: Mask = np.append(bonded, False) | np.append(False, bonded)
     entity = flat.entity_type[alphas]
     polymer = entity == gemmi.EntityType.Polymer.value
     ligand = hetero & ~polymer & (entity != gemmi.EntityType.Unknown.value)
     modified = listed & ~np.isin(letters, np.frombuffer(AMINO_ACIDS.encode(), "S1"))
-    return np.flatnonzero(~ligand & (plain | linked | modified | (listed & polymer)))
+    return ~ligand & (letters != _CALCIUM) & (plain | linked | modified | (listed & polymer))
 
 
 def _chain_bounds(chain: NDArray[np.int64], ids: NDArray[np.int64]) -> list[int]:
     """A chain ends where the chain id changes, or where the numbering starts over."""
     changes = chain[1:] != chain[:-1]
     bounds = [0]
-    for index in (np.flatnonzero(changes | (ids[1:] < ids[:-1])) + 1).tolist():
-        if changes[index - 1] or ids[index] in ids[bounds[-1] : index]:
-            bounds.append(index)
+    seen: set[int] = set()
+    falls = np.flatnonzero(changes | (ids[1:] < ids[:-1])) + 1
+    for start, stop in pairwise([0, *falls.tolist()]):
+        seen.update(ids[start:stop].tolist())
+        if changes[stop - 1] or ids[stop] in seen:
+            bounds.append(stop)
+            seen.clear()
     return [*bounds, len(ids)]
 
 

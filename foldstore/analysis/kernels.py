@@ -14,19 +14,33 @@ CHUNK = 1_000
 
 def gaussian(left: NDArray[Any], right: NDArray[Any], gamma: float) -> NDArray[np.float64]:
     """exp(-gamma * squared distance) for each pair of rows, built in one matrix."""
-    kernel: NDArray[np.float64] = left @ right.T
-    kernel *= 2
-    kernel -= np.einsum("ij,ij->i", left, left)[:, None]
-    kernel -= np.einsum("ij,ij->i", right, right)
-    kernel *= gamma
+    squares = squared_distances(left, right)
+    return decay(squares, gamma, out=squares)
+
+
+def squared_distances(left: NDArray[Any], right: NDArray[Any]) -> NDArray[np.float64]:
+    # Single precision would leave the kernel indefinite by more than the least ridge.
+    first = np.asarray(left, np.float64)
+    second = first if right is left else np.asarray(right, np.float64)
+    squares: NDArray[np.float64] = first @ second.T
+    squares *= -2
+    squares += np.einsum("ij,ij->i", first, first)[:, None]
+    squares += np.einsum("ij,ij->i", second, second)
+    return squares
+
+
+def decay(
+    squares: NDArray[np.float64], gamma: float, out: NDArray[np.float64] | None = None
+) -> NDArray[np.float64]:
+    kernel = np.multiply(squares, -gamma, out=out)
     # Values near underflow would make every later product slow.
     np.clip(kernel, -100, 0, out=kernel)
     return np.exp(kernel, out=kernel)
 
 
-def gammas(values: NDArray[Any], low: int, high: int) -> NDArray[np.float64]:
-    """The powers of two from `low` to `high`, divided by the total variance of the columns."""
-    return 2.0 ** np.arange(low, high + 1) / (float(values.var(axis=0).sum()) or 1.0)
+def total_variance(values: NDArray[Any]) -> float:
+    """Half the mean squared distance between rows: the unit in which gamma is sought."""
+    return float(values.var(axis=0).sum()) or 1.0
 
 
 def chunks(rows: int, size: int = CHUNK) -> Iterator[slice]:

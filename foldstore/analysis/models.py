@@ -26,9 +26,13 @@ UNLIMITED = 2**62
 
 
 def ridge(
-    examples: Examples, alpha: float = 0.0, gamma: float = 0.0, sharpness: float = 0.0
+    examples: Examples,
+    alpha: float = 0.0,
+    gamma: float = 0.0,
+    sharpness: float = 0.0,
+    landmarks: int = 0,
 ) -> Tuned:
-    return tune_ridge(examples, alpha, gamma, sharpness)
+    return tune_ridge(examples, alpha, gamma, sharpness, min(landmarks, KERNEL_ROWS))
 
 
 def svm(

@@ -10,71 +10,66 @@ from scipy import linalg
 from scipy.special import softmax
 
 from foldstore.analysis.estimators import Answer, likeliest, plain
-from foldstore.analysis.kernels import KERNEL_ROWS, chunks, gammas, gaussian
+from foldstore.analysis.kernels import chunks, decay, gaussian, squared_distances, total_variance
 from foldstore.analysis.tuning import Examples, Tuned, axis, calibrate, climb
 
-LANDMARKS = 5_000
+LANDMARKS = (2_000, 5_000)
+"""The fewest and the most. More labels or columns need more of them."""
 
 
 @dataclass(eq=False)
 class KernelRidge:
-    """A Gaussian kernel plus a constant, which serves as the intercept.
-
-    Beyond `KERNEL_ROWS` rows the solution is sought among the kernel functions of `LANDMARKS`
-    random rows (Nyström's method), at a cost that is linear in the rows.
-    """
+    """A Gaussian kernel plus a constant, which serves as the intercept."""
 
     alpha: float
     gamma: float
     sharpness: float = 1.0
     """The factor on class scores before the softmax that makes them probabilities."""
+    landmarks: int = 0
+    """If not 0, only the kernel functions of this many random rows are combined (Nyström's
+    method), at a cost that is linear in the rows.
+    """
     seed: int = 0
 
     def fit(self, values: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]) -> Self:
         self._numeric = targets.dtype.kind == "f"
         goals, self._offset = _encode(targets)
-        if len(values) <= KERNEL_ROWS:
-            self._basis = values
-            factor = self._factor(values, weights)
+        if not self.landmarks:
+            self._basis = np.asarray(values, np.float64)
+            factor = _factor(gaussian(self._basis, self._basis, self.gamma), self.alpha / weights)
             self._duals = linalg.cho_solve((factor, True), goals, check_finite=False)
             return self
-        self._basis = values[np.random.default_rng(self.seed).permutation(len(values))[:LANDMARKS]]
-        normal = self.alpha * self._kernel(self._basis, self._basis)
+        chosen = np.random.default_rng(self.seed).permutation(len(values))[: self.landmarks]
+        self._basis = np.asarray(values[chosen], np.float64)
+        normal = self.alpha * self._kernel(self._basis)
         moments = np.zeros((len(self._basis), goals.shape[1]))
-        for rows in chunks(len(values), LANDMARKS):
+        for rows in chunks(len(values), LANDMARKS[1]):
             roots = np.sqrt(weights[rows, None])
-            kernel = self._kernel(values[rows], self._basis) * roots
+            kernel = self._kernel(values[rows])
+            kernel *= roots
             normal += kernel.T @ kernel
             moments += kernel.T @ (goals[rows] * roots)
         # Landmarks that repeat would make the system singular.
-        normal[np.diag_indices_from(normal)] *= 1 + 1e-10
+        normal[np.diag_indices_from(normal)] *= 1 + 1e-12
         self._duals = linalg.cho_solve(linalg.cho_factor(normal), moments)
         return self
 
     def answer(self, values: NDArray[Any]) -> Answer:
-        return self._decode(self._kernel(values, self._basis) @ self._duals)
+        return self._decode(self._kernel(values) @ self._duals)
 
     def jackknife(
         self, values: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]
     ) -> Answer:
-        """Each row's answer from all the others: its residual is dual / diagonal of the inverse."""
+        """Each row's answer from all the others, in closed form and without landmarks."""
         self._numeric = targets.dtype.kind == "f"
         goals, self._offset = _encode(targets)
-        factor = self._factor(values, weights)
-        duals = linalg.cho_solve((factor, True), goals, check_finite=False)
-        inverse, _ = linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)
-        return self._decode(goals - duals / np.einsum("ij,ij->j", inverse, inverse)[:, None])
+        factor = _factor(gaussian(values, values, self.gamma), self.alpha / weights)
+        return self._decode(_held_out(factor, goals, [np.arange(len(goals))[:, None]]))
 
-    def _kernel(self, left: NDArray[Any], right: NDArray[Any]) -> NDArray[np.float64]:
-        kernel = gaussian(left, right, self.gamma)
+    def _kernel(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        kernel = gaussian(values, self._basis, self.gamma)
         kernel += 1
         return kernel
-
-    def _factor(self, values: NDArray[Any], weights: NDArray[Any]) -> NDArray[np.float64]:
-        kernel = self._kernel(values, values)
-        kernel[np.diag_indices_from(kernel)] += self.alpha / weights
-        # The transpose is in LAPACK's order, so it is factored in place.
-        return linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
 
     def _decode(self, scores: NDArray[Any]) -> Answer:
         if self._numeric:
@@ -82,46 +77,72 @@ class KernelRidge:
         return likeliest(softmax(self.sharpness * scores, axis=1))
 
 
-def tune_ridge(examples: Examples, alpha: float, gamma: float, sharpness: float) -> Tuned:
+def tune_ridge(
+    examples: Examples, alpha: float, gamma: float, sharpness: float, landmarks: int
+) -> Tuned:
     """Choose by the exact loss of leaving out each group in turn: log loss, or squared error."""
-    sample = examples.sample()
+    if not (alpha and gamma and sharpness):
+        alpha, gamma, fitted = _search(examples.sample(), alpha, gamma)
+        sharpness = sharpness or fitted
+    enough = int(np.clip(max(20 * examples.classes, 4 * examples.values.shape[1]), *LANDMARKS))
+    landmarks = landmarks or (enough if len(examples) > 3 * enough else 0)
+    chosen = {"alpha": alpha, "gamma": gamma, "sharpness": sharpness}
+    ridge = KernelRidge(alpha, gamma, sharpness, landmarks, examples.seed)
+    return Tuned(ridge, chosen | ({"landmarks": landmarks} if landmarks else {}))
+
+
+def _search(sample: Examples, alpha: float, gamma: float) -> tuple[float, float, float]:
     goals, _ = _encode(sample.targets)
-    roots = np.sqrt(sample.weights)[:, None]
+    squares, unit = squared_distances(sample.values, sample.values), total_variance(sample.values)
     groups = _groups_by_size(sample.groups)
     scored = slice(None) if sample.numeric else _learnable(sample)
 
-    @cache
-    def spectrum(gamma: float) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-        kernel = (gaussian(sample.values, sample.values, gamma) + 1) * roots * roots.T
-        eigenvalues, vectors = linalg.eigh(kernel, driver="evd", check_finite=False)
-        vectors = np.ascontiguousarray(vectors * roots)
-        return eigenvalues, vectors, vectors.T @ goals
+    def penalty(share: float, gamma: float) -> float:
+        # The best ridge shrinks with gamma, so it is sought as a multiple of that.
+        return alpha or share * min(gamma * unit, 1)
 
     @cache
-    def trial(alpha: float, gamma: float) -> tuple[float, float]:
-        eigenvalues, vectors, projected = spectrum(gamma)
-        shrunk = vectors / (eigenvalues + alpha)
-        residuals = shrunk @ projected
-        for rows in groups:
-            blocks = shrunk[rows] @ vectors[rows].transpose(0, 2, 1)
-            residuals[rows] = np.linalg.solve(blocks, residuals[rows])
+    def trial(share: float, gamma: float) -> tuple[float, float]:
+        factor = _factor(decay(squares, gamma), penalty(share, gamma) / sample.weights)
+        held_out = _held_out(factor, goals, groups)
         if sample.numeric:
-            return 1.0, float(residuals[:, 0] ** 2 @ sample.weights)
-        held_out = goals - residuals
+            return 1.0, float((held_out - goals)[:, 0] ** 2 @ sample.weights)
         return calibrate(held_out[scored], sample.targets[scored], sample.weights[scored])
 
-    alphas = axis(alpha, 2.0 ** np.arange(-11, 8, 1.5))
-
-    def best_alpha(gamma: float) -> float:
-        return climb(lambda alpha: trial(alpha, gamma)[1], alphas)[0]
-
-    (gamma,) = climb(
-        lambda gamma: trial(best_alpha(gamma), gamma)[1], axis(gamma, gammas(sample.values, -5, 5))
+    share, gamma = climb(
+        lambda share, gamma: trial(share, gamma)[1],
+        axis(alpha, 3.0 ** np.arange(-7, 6)),
+        axis(gamma, 2.0 ** np.arange(-6, 5) / unit),
+        steps=(1,),
+        least_gain=0.002,
     )
-    alpha = best_alpha(gamma)
-    sharpness = sharpness or trial(alpha, gamma)[0]
-    ridge = KernelRidge(alpha, gamma, sharpness, examples.seed)
-    return Tuned(ridge, {"alpha": alpha, "gamma": gamma, "sharpness": sharpness})
+    return penalty(share, gamma), gamma, trial(share, gamma)[0]
+
+
+def _factor(kernel: NDArray[np.float64], ridges: NDArray[Any]) -> NDArray[np.float64]:
+    """Overwrite a Gaussian kernel with the Cholesky factor of the whole system."""
+    kernel += 1
+    kernel[np.diag_indices_from(kernel)] += ridges
+    # The transpose is in LAPACK's order, so it is factored in place.
+    return linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+
+
+def _held_out(
+    factor: NDArray[np.float64], goals: NDArray[Any], groups: list[NDArray[np.intp]]
+) -> NDArray[np.float64]:
+    """Each group's scores from all the other rows. The factor is overwritten.
+
+    A group's residuals are its dual coefficients, solved against its block of the inverse.
+    """
+    residuals = linalg.cho_solve((factor, True), goals, check_finite=False)
+    columns = linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].T
+    for rows in groups:
+        if rows.shape[1] == 1:
+            residuals[rows[:, 0]] /= np.einsum("ij,ij->i", columns, columns)[rows]
+        else:
+            own = columns[rows]
+            residuals[rows] = np.linalg.solve(own @ own.transpose(0, 2, 1), residuals[rows])
+    return goals - residuals
 
 
 def _encode(targets: NDArray[Any]) -> tuple[NDArray[Any], float]:

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from sklearn.svm import SVC, SVR
 
 from foldstore.analysis.estimators import Answer, plain, with_probability
-from foldstore.analysis.kernels import gammas, gaussian
+from foldstore.analysis.kernels import gaussian, total_variance
 from foldstore.analysis.tuning import (
     Examples,
     Indices,
@@ -100,7 +100,7 @@ def tune_svm(examples: Examples, c: float, gamma: float, sharpness: float, paper
     c, gamma = climb(
         lambda c, gamma: trial(c, gamma)[0],
         axis(c, powers if paper else 2.0 ** np.arange(-4, 9)),
-        axis(gamma, powers if paper else gammas(sample.values, -7, 5)),
+        axis(gamma, powers if paper else 2.0 ** np.arange(-7, 6) / total_variance(sample.values)),
     )
     if not sharpness and not sample.numeric:
         sharpness, _ = calibrate(trial(c, gamma)[1], sample.targets, sample.weights)

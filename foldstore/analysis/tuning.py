@@ -90,10 +90,16 @@ class Tuned:
     chosen: Mapping[str, float] = field(default_factory=dict)
 
 
-def climb(loss: Callable[..., float], *axes: Sequence[float]) -> tuple[float, ...]:
+def climb(
+    loss: Callable[..., float],
+    *axes: Sequence[float],
+    steps: Sequence[int] = (2, 1),
+    least_gain: float = 0,
+) -> tuple[float, ...]:
     """Walk from the middle of a grid to a point that has no better neighbour.
 
-    Steps are of two places first, to cross the plateaus of an error count, and then of one.
+    Long steps come first, to cross the plateaus of an error count. A move must lower the loss by
+    more than the share `least_gain`.
     """
 
     @cache
@@ -101,14 +107,15 @@ def climb(loss: Callable[..., float], *axes: Sequence[float]) -> tuple[float, ..
         return loss(*(axis[index] for axis, index in zip(axes, point, strict=True)))
 
     best = tuple(len(axis) // 2 for axis in axes)
-    for step in (2, 1):
+    for step in steps:
         while True:
-            around = [best] + [
+            around = [
                 (*best[:which], best[which] + move, *best[which + 1 :])
                 for which, move in itertools.product(range(len(axes)), (-step, step))
                 if 0 <= best[which] + move < len(axes[which])
             ]
-            if len(around) == 1 or (better := min(around, key=loss_at)) == best:
+            better = min(around, key=loss_at, default=None)
+            if better is None or not loss_at(better) < loss_at(best) * (1 - least_gain):
                 break
             best = better
     return tuple(axis[index] for axis, index in zip(axes, best, strict=True))

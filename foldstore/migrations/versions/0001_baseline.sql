@@ -7,6 +7,16 @@ CREATE TABLE _store.aliases (
     alias VARCHAR NOT NULL
 );
 
+CREATE TABLE _store.alignments (
+    source VARCHAR NOT NULL,
+    query_key BIGINT NOT NULL,
+    target_key BIGINT NOT NULL,
+    bits DOUBLE NOT NULL,
+    identity DOUBLE NOT NULL,
+    peak_identity DOUBLE NOT NULL,
+    coverage DOUBLE NOT NULL
+);
+
 CREATE TABLE _store.attributes (
     dataset VARCHAR NOT NULL,
     protein_id BIGINT NOT NULL,
@@ -54,6 +64,14 @@ CREATE TABLE _store.domains (
     family VARCHAR
 );
 
+CREATE TABLE _store.dropped (
+    dataset VARCHAR NOT NULL,
+    protein_id BIGINT NOT NULL,
+    reason VARCHAR NOT NULL,
+    detail VARCHAR NOT NULL,
+    partner_id BIGINT
+);
+
 CREATE TABLE _store.hmm (
     protein_id BIGINT NOT NULL,
     source VARCHAR NOT NULL,
@@ -61,6 +79,17 @@ CREATE TABLE _store.hmm (
     origin VARCHAR NOT NULL,
     method VARCHAR,
     emissions BLOB NOT NULL
+);
+
+CREATE TABLE _store.imported_hits (
+    dataset VARCHAR NOT NULL,
+    source VARCHAR NOT NULL,
+    protein_id BIGINT NOT NULL,
+    target_id BIGINT NOT NULL,
+    bits DOUBLE NOT NULL,
+    identity DOUBLE NOT NULL,
+    coverage DOUBLE NOT NULL,
+    evalue DOUBLE NOT NULL
 );
 
 CREATE TABLE _store.keys (
@@ -159,6 +188,12 @@ CREATE TABLE _store.runs (
     task VARCHAR NOT NULL,
     record VARCHAR NOT NULL,
     PRIMARY KEY (run_id)
+);
+
+CREATE TABLE _store.searches (
+    source VARCHAR NOT NULL,
+    search BIGINT NOT NULL,
+    key BIGINT NOT NULL
 );
 
 CREATE TABLE _store.sources (

@@ -1,0 +1,106 @@
+"""Which proteins are too alike to be on opposite sides of a split."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from foldstore.predictors.aligner import Hits, Library
+
+MIN_IDENTITY = 0.3
+MIN_COVERAGE = 0.5
+SIGNIFICANT = 1e-5
+"""The E-value of one pair. It is a search's 0.01 among a thousand proteins."""
+
+_UNASSIGNED = r"[a-z]\.\d+\.\d+\.0"
+
+
+def related(hits: Hits) -> NDArray[np.bool_]:
+    """Whether each hit is significant, with 30% identity or more over half the shorter protein."""
+    alike = (hits.peak_identity >= MIN_IDENTITY) & (hits.coverage >= MIN_COVERAGE)
+    return alike & (hits.evalue <= SIGNIFICANT)
+
+
+def homology_groups(
+    sequences: Sequence[str],
+    hits: Hits,
+    families: Iterable[Any] | None = None,
+    extra: Iterable[Iterable[Any]] = (),
+) -> NDArray[np.int64]:
+    """A group number for each row, which does not depend on the order of the rows.
+
+    Rows are in one group if a chain links them in which each step is an identical sequence, a
+    `related` hit, a shared family, or a shared value in one of the `extra` columns. Missing values
+    and SCOP's bins of unassigned domains, the families numbered 0, link nothing.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ranks = Library(sequences).ranks
+    close = hits[related(hits)]
+    links = [(close.query, close.target)]
+    for column in (*([] if families is None else [families]), *extra):
+        links.append((np.arange(len(ranks)), _first_rows(column, len(ranks))))
+    one, other = ranks[np.concatenate(links, axis=1)]
+    size = ranks.max(initial=0) + 1
+    graph = coo_array((np.ones(len(one), bool), (one, other)), shape=(size, size))
+    return connected_components(graph, directed=False)[1][ranks].astype(np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class NearCopies:
+    """For each row, which kinds of partner it has in another fold."""
+
+    identical: NDArray[np.bool_]
+    similar: NDArray[np.bool_]
+    """Identical, or `related`."""
+    same_family: NDArray[np.bool_]
+
+    @property
+    def any(self) -> NDArray[np.bool_]:
+        return self.similar | self.same_family
+
+
+def near_copies(
+    sequences: Sequence[str], hits: Hits, folds: ArrayLike, families: Iterable[Any] | None = None
+) -> NearCopies:
+    """Find the rows that have a near copy in another fold than their own."""
+    ranks, sides = Library(sequences).ranks, np.asarray(folds, np.int64)
+    # A sequence stands for all its rows, by their one fold or else by a fold that no row is in.
+    identical = _divided(ranks, sides)
+    side_of = np.empty_like(ranks)
+    side_of[ranks] = np.where(identical, sides.min(initial=0) - 1, sides)
+    close = hits[related(hits)].mirrored()
+    ours, theirs = ranks[close.query], ranks[close.target]
+    similar = identical | np.isin(ranks, ours[side_of[ours] != side_of[theirs]])
+    kin = np.arange(len(ranks)) if families is None else _first_rows(families, len(ranks))
+    return NearCopies(identical, similar, _divided(kin, sides))
+
+
+def confined_labels(labels: ArrayLike, groups: ArrayLike) -> list[Any]:
+    """The labels whose proteins are all in one group, so that a grouped run cannot learn them."""
+    names, codes = np.unique(np.asarray(labels), return_inverse=True)
+    return names[np.unique(codes[~_divided(codes, np.asarray(groups))])].tolist()
+
+
+def _divided(keys: NDArray[np.int64], values: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """For each row, whether another row has its key and another value."""
+    sample = np.zeros(keys.max(initial=0) + 1, values.dtype)
+    sample[keys] = values
+    return np.isin(keys, keys[values != sample[keys]])
+
+
+def _first_rows(column: Iterable[Any], size: int) -> NDArray[np.int64]:
+    """For each row, the first with the same value, or itself if it has none."""
+    import pandas as pd
+
+    values = pd.Series(list(column), dtype=object)
+    if len(values) != size:
+        raise ValueError(f"{len(values)} values to group by were given for {size} sequences")
+    text = values.astype("str").str.strip().str.casefold()
+    codes, _ = pd.factorize(text.mask((text == "") | text.str.fullmatch(_UNASSIGNED)))
+    rows, known = np.arange(size), codes >= 0
+    rows[known] = rows[known][np.unique(codes[known], return_index=True)[1]][codes[known]]
+    return rows

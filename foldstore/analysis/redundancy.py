@@ -1,0 +1,53 @@
+"""Thinning a set of proteins until no two are more alike than a ceiling."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldstore.analysis.homology import MIN_COVERAGE, SIGNIFICANT
+from foldstore.predictors.aligner import Hits, Library
+
+
+def above_ceiling(hits: Hits, ceiling: float) -> NDArray[np.bool_]:
+    """Whether each hit is significant, long enough, and more identical than the ceiling.
+
+    Half of the shorter protein is long enough. So is a share as large as a lower ceiling, since
+    that much of it could then be the same in both.
+    """
+    long_enough = hits.coverage >= min(ceiling, MIN_COVERAGE)
+    return (hits.peak_identity > np.float32(ceiling)) & long_enough & (hits.evalue <= SIGNIFICANT)
+
+
+def thin_out(
+    sequences: Sequence[str], ceiling: float, find_hits: Callable[[NDArray[np.int64]], Hits]
+) -> dict[int, tuple[int, float]]:
+    """For each row to drop, a row that is kept and their identity. Earlier rows are preferred.
+
+    `find_hits` gives the hits among some rows, whose sequences all differ.
+    """
+    ranks = Library(sequences).ranks
+    firsts = np.unique(ranks, return_index=True)[1]
+    partners: dict[int, dict[int, float]] = {row: {} for row in sorted(firsts.tolist())}
+    kept: set[int] = set(partners)
+    # What remains of a large set is searched again, since a smaller set gets a closer search.
+    while True:
+        rows = np.array(sorted(kept), np.int64)
+        hits = find_hits(rows)
+        close = hits[above_ceiling(hits, ceiling)].mirrored()
+        if not len(close):
+            break
+        ends = rows[close.query].tolist(), rows[close.target].tolist(), close.peak_identity.tolist()
+        for row, partner, identity in zip(*ends, strict=True):
+            partners[row][partner] = max(identity, partners[row].get(partner, 0))
+        kept = set()
+        for row, its in partners.items():
+            if kept.isdisjoint(its):
+                kept.add(row)
+
+    def closest(first: int) -> tuple[int, float]:
+        its = {first: 1.0} if first in kept else partners[first]
+        best = max(kept.intersection(its), key=lambda partner: (its[partner], -partner))
+        return best, its[best]
+
+    return {row: closest(one) for row, one in enumerate(firsts[ranks].tolist()) if row not in kept}

@@ -1,0 +1,119 @@
+"""Alignments among the store's proteins: computed once, or loaded from a search program's table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from foldstore.pipeline.workers import Workers
+from foldstore.predictors.aligner import Hits, Library
+from foldstore.progress import progress
+from foldstore.records import Hit
+from foldstore.store import Connection, Store
+from foldstore.store import hits as stored
+from foldstore.store.datasets import find_dataset, member_ids
+from foldstore.store.proteins import Member, find_members
+from foldstore.store.rows import Ids
+
+
+def derive_hits(store: Store, dataset: str | None, workers: int | None = None) -> int:
+    """Align a dataset's proteins with each other, and count the pairs that have a hit."""
+    with store.reading() as db:
+        ids = member_ids(db, find_dataset(db, dataset))
+    library, hits = _distinct_hits(store, ids, workers)
+    copies = np.bincount(library.ranks)
+    return int(copies[hits.query] @ copies[hits.target] + copies @ (copies - 1) // 2)
+
+
+def hits_among(
+    store: Store,
+    ids: Sequence[int] | Ids,
+    workers: int | None = None,
+    *,
+    imported: Sequence[str] = (),
+    copies: bool = True,
+) -> Hits:
+    """What `align_all` gives for these proteins, computing only what the store lacks.
+
+    Hits index `ids`. Those that were loaded for the datasets `imported` are added.
+    """
+    ids = np.asarray(ids, np.int64)
+    library, distinct = _distinct_hits(store, ids, workers)
+    hits = library.among_rows(distinct, copies=copies)
+    if not imported:
+        return hits
+    with store.reading() as db:
+        loaded = stored.read_imported(db, imported, ids, library.lengths[library.ranks])
+    return Hits.join([hits, loaded])
+
+
+def _distinct_hits(store: Store, ids: Ids, workers: int | None) -> tuple[Library, Hits]:
+    threads = Workers(workers).size
+    with store.reading() as db:
+        sequences, row_keys = stored.read_sequences(db, ids)
+        library = Library(sequences)
+        keys = np.empty_like(library.lengths)
+        keys[library.ranks] = row_keys
+        known = stored.read_searched(db, library.method, keys)
+    if not np.bitwise_and.reduce(known):
+        _search(store, library, keys, known, threads)
+    with store.reading() as db:
+        return library, stored.read_alignments(db, library.method, keys, library.lengths)
+
+
+def _search(store: Store, library: Library, keys: Ids, known: Ids, threads: int) -> None:
+    """Commit step by step. What an interrupted search finished is known to the next."""
+    done, search = 0, None
+    with progress("Aligning", len(keys)) as advance:
+        for stop, hits in library.search(library.method, known, threads):
+            found = Hits.join([hits, library.identical(np.arange(done, stop))])
+            with store.writing() as db:
+                search = search or stored.start_search(db)
+                stored.write_alignments(db, library.method, keys, found)
+                stored.extend_search(db, library.method, search, keys[done:stop])
+            advance(stop - done)
+            done = stop
+
+
+def load_hits(
+    db: Connection, dataset: str, source: str, records: Sequence[Hit]
+) -> list[tuple[Hit, str]]:
+    """Add hits between members of a dataset, and give back the refused ones with the reason."""
+    names = {name for hit in records for name in (hit.query, hit.target)}
+    members = _by_name(find_members(db, dataset, names, ()))
+    rows, refused = [], []
+    for hit in records:
+        ends = [(hit.query, hit.query_span), (hit.target, hit.target_span)]
+        found = [members.get(name) or members.get(name.casefold(), []) for name, _ in ends]
+        faults = (_fault(dataset, *end, each) for end, each in zip(ends, found, strict=True))
+        if fault := next(filter(None, faults), None):
+            refused.append((hit, fault))
+            continue
+        [query], [target] = found
+        if query is not target:
+            ours, theirs = len(query.sequence), len(target.sequence)
+            coverage = hit.query_span / ours if ours <= theirs else hit.target_span / theirs
+            pair = query.protein_id, target.protein_id
+            rows.append((*pair, hit.bits, hit.identity, coverage, hit.evalue))
+    stored.write_imported(db, dataset, source, rows)
+    return refused
+
+
+def _by_name(members: Sequence[Member]) -> dict[str, list[Member]]:
+    """Who goes by each name. A name as it is spelled outranks aliases and other letter cases."""
+    loose: dict[str, list[Member]] = {}
+    exact: dict[str, list[Member]] = {}
+    for member in members:
+        exact.setdefault(member.name, []).append(member)
+        for name in {each.casefold() for each in (member.name, *member.aliases)}:
+            loose.setdefault(name, []).append(member)
+    return loose | exact
+
+
+def _fault(dataset: str, name: str, span: int, members: Sequence[Member]) -> str | None:
+    if not members:
+        return f"dataset {dataset} has no protein named {name}; load the sequences first"
+    if len(members) > 1:
+        return f"the name {name} fits {len(members)} proteins of dataset {dataset}"
+    if span > (length := len(members[0].sequence)):
+        return f"the hit covers {span} residues of {name}, which has only {length}"
+    return None

@@ -1,0 +1,196 @@
+"""Similarity between sequences. What is said of a pair depends on its two sequences alone."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from foldstore.predictors.pairwise import Targets, self_bits, spans, standard_letters
+from foldstore.predictors.seeds import Seeds, cut
+
+EXHAUSTIVE_RESIDUES = 2_000_000
+"""Up to this size of a set, every pair is aligned. Above it, only those with a seed."""
+
+MAX_EVALUE = {"exhaustive": 1e-2, "seeded": 1e-4}
+
+_STEP_RESIDUES = {"exhaustive": 200_000, "seeded": 1_000_000}
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """Alignments, as parallel arrays. `query` and `target` are indices into lists of proteins."""
+
+    query: NDArray[np.int64]
+    target: NDArray[np.int64]
+    bits: NDArray[np.float32]
+    evalue: NDArray[np.float64]
+    """Chance alignments this good to expect of this one pair: both lengths times 2 ** -bits."""
+    identity: NDArray[np.float32]
+    """Identical residues over the alignment's columns, from 0 to 1."""
+    peak_identity: NDArray[np.float32]
+    """The same without gaps or a weak end, which aligners disagree on. Thresholds use this."""
+    coverage: NDArray[np.float32]
+    """The share of the shorter protein that is aligned."""
+
+    @classmethod
+    def of(
+        cls,
+        lengths: NDArray[np.int64],
+        query: ArrayLike,
+        target: ArrayLike,
+        *measures: ArrayLike,
+    ) -> "Hits":
+        """From the proteins' lengths, the pairs, and bits, identity, peak identity and coverage."""
+        one, other = np.asarray(query, np.int64), np.asarray(target, np.int64)
+        bits, *shares = (np.asarray(each, np.float32) for each in measures)
+        evalue = lengths[one] * lengths[other] * np.exp2(-bits.astype(np.float64))
+        return cls(one, other, bits, evalue, *shares)
+
+    @classmethod
+    def empty(cls) -> "Hits":
+        return cls.of(np.empty(0, np.int64), *[[]] * 6)
+
+    @classmethod
+    def join(cls, parts: Sequence["Hits"]) -> "Hits":
+        columns = zip(*(vars(each).values() for each in (cls.empty(), *parts)), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def __len__(self) -> int:
+        return len(self.query)
+
+    def __getitem__(self, which: Any) -> "Hits":
+        return Hits(*(each[which] for each in vars(self).values()))
+
+    def mirrored(self) -> "Hits":
+        """These hits, and each from its other side."""
+        return Hits.join([self, replace(self, query=self.target, target=self.query)])
+
+    def between(self, queries: ArrayLike, targets: ArrayLike) -> "Hits":
+        """The hits from some rows to others, as indices into those two lists.
+
+        These hits must hold each pair once.
+        """
+        return self.mirrored().spread(np.asarray(queries, np.int64), np.asarray(targets, np.int64))
+
+    def spread(self, queries: NDArray[np.int64], targets: NDArray[np.int64]) -> "Hits":
+        """Give each hit to all places in two lists that name its query and its target, in order."""
+        hits, query = _places(self.query, queries)
+        again, target = _places(self.target[hits], targets)
+        order = np.argsort(query[again] * len(targets) + target, kind="stable")
+        return replace(self[hits[again[order]]], query=query[again[order]], target=target[order])
+
+
+def _places(sought: NDArray[np.int64], among: NDArray[np.int64]) -> tuple[NDArray, NDArray]:
+    """All pairs of an index into each array at which the two are equal."""
+    counts = np.bincount(among, minlength=sought.max(initial=0) + 1)
+    found = spans((np.cumsum(counts) - counts)[sought], counts[sought])
+    return np.repeat(np.arange(len(sought)), counts[sought]), np.argsort(among)[found]
+
+
+class Library:
+    """The distinct sequences of a list of rows, from the shortest to the longest."""
+
+    def __init__(self, rows: Sequence[str]) -> None:
+        self.sequences = sorted(set(rows), key=lambda sequence: (len(sequence), sequence))
+        self.lengths = np.fromiter(map(len, self.sequences), np.int64, len(self.sequences))
+        ranks = {sequence: rank for rank, sequence in enumerate(self.sequences)}
+        self.ranks = np.fromiter(map(ranks.__getitem__, rows), np.int64, len(rows))
+        """For each row, the index of its sequence."""
+
+    @property
+    def method(self) -> str:
+        return "exhaustive" if self.lengths.sum() <= EXHAUSTIVE_RESIDUES else "seeded"
+
+    def search(
+        self, method: str, known: NDArray[np.int64], workers: int | None = None
+    ) -> Iterator[tuple[int, Hits]]:
+        """Align each sequence with those before it, and say at each step how many are done.
+
+        `known` has bit flags for each sequence. Two that share a flag are not aligned.
+        """
+        letters = [standard_letters(each) for each in self.sequences]
+        targets = Targets(letters)
+
+        def align_one(task: tuple[int, NDArray[np.int64] | None]) -> NDArray[np.float64]:
+            query, chosen = task
+            chosen = np.arange(query) if chosen is None else chosen[chosen < query]
+            chosen = chosen[known[chosen] & known[query] == 0]
+            rows = targets.align(letters[query], chosen, MAX_EVALUE[method])
+            return np.column_stack((np.full(len(rows), query), rows))
+
+        with _threads(workers) as run:
+            for step in cut(self.lengths, _STEP_RESIDUES[method]):
+                tasks: Iterator[tuple[int, NDArray[np.int64] | None]]
+                if method == "seeded":
+                    tasks = _seeded(letters, step, known, run)
+                else:
+                    tasks = ((query, None) for query in range(step.start, step.stop))
+                rows = np.concatenate([np.empty((0, 6)), *run(align_one, tasks)])
+                yield step.stop, Hits.of(self.lengths, *rows.T)
+
+    def identical(self, ranks: NDArray[np.int64]) -> Hits:
+        """The hits of these sequences with themselves."""
+        bits = [self_bits(self.sequences[rank]) for rank in ranks]
+        return Hits.of(self.lengths, ranks, ranks, bits, *np.ones((3, len(ranks))))
+
+    def among_rows(self, hits: Hits, *, copies: bool = True) -> Hits:
+        """Turn hits between the distinct sequences into hits between rows, each pair once."""
+        ranks = self.ranks
+        if copies:
+            twins = self.identical(np.flatnonzero(np.bincount(ranks) > 1))
+        else:
+            twins, ranks = Hits.empty(), np.full(len(ranks), len(self.sequences))
+            ranks[np.unique(self.ranks, return_index=True)[1]] = np.arange(len(self.sequences))
+        both = Hits.join([hits.mirrored(), twins]).spread(ranks, ranks)
+        return both[both.query < both.target]
+
+
+def _seeded(
+    letters: Sequence[bytes], step: slice, known: NDArray[np.int64], run: Callable
+) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """Each query of a step that has any targets with a seed, and those targets."""
+    for flags in np.unique(known[step]):
+        queries = step.start + np.flatnonzero(known[step] == flags)
+        targets = np.flatnonzero(known[: queries[-1]] & flags == 0)
+        if len(targets):
+            seeds = Seeds([letters[each] for each in queries])
+            query, target = seeds.pairs([letters[each] for each in targets], run).T
+            having, firsts = np.unique(query, return_index=True)
+            yield from zip(queries[having], np.split(targets[target], firsts)[1:], strict=True)
+
+
+@contextmanager
+def _threads(workers: int | None) -> Iterator[Callable]:
+    """Give a parallel `map`. Opal and NumPy release the interpreter's lock."""
+    pool = ThreadPoolExecutor(workers or os.cpu_count())
+    try:
+        yield map if workers == 1 else pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def align_all(sequences: Sequence[str], workers: int | None = None, *, copies: bool = True) -> Hits:
+    """The hits among these sequences, each pair once and with `query` before `target`.
+
+    Without `copies`, only the first of identical sequences has any.
+    """
+    library = Library(sequences)
+    steps = library.search(library.method, np.zeros_like(library.lengths), workers)
+    return library.among_rows(Hits.join([hits for _, hits in steps]), copies=copies)
+
+
+def align(queries: Sequence[str], targets: Sequence[str], workers: int | None = None) -> Hits:
+    """The hits of each query among the targets, whatever the other queries are."""
+    library = Library([*queries, *targets])
+    ours, theirs = np.split(library.ranks, [len(queries)])
+    known = np.full(len(library.sequences), 0b11)
+    known[ours] &= 0b01
+    known[theirs] &= 0b10
+    found = Hits.join([hits for _, hits in library.search(Library(targets).method, known, workers)])
+    twins = library.identical(np.intersect1d(ours, theirs))
+    return Hits.join([found.mirrored(), twins]).spread(ours, theirs)

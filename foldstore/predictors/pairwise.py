@@ -1,0 +1,104 @@
+"""Smith-Waterman alignment of one sequence with many, by Opal, under BLAST's default scoring."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pyopal
+from numpy.typing import NDArray
+
+from foldstore.tracks import AMINO_ACIDS
+
+# Opal charges `gap_open` for a gap's first residue, so this is BLAST's 11 + 1 a residue.
+ALIGNER = pyopal.Aligner("BLOSUM62", gap_open=12, gap_extend=1)
+
+# Karlin and Altschul's statistics for that scoring.
+LAMBDA, K = 0.267, 0.041
+
+PIECE = 2000
+"""A traceback takes memory by the product of the lengths, so a longer target is cut in pieces."""
+
+_LETTERS = bytes(byte if chr(byte) in AMINO_ACIDS else ord("X") for byte in range(256))
+
+
+def standard_letters(sequence: str) -> bytes:
+    """The sequence with X for each residue that is not among the twenty."""
+    return sequence.encode("ascii", "replace").upper().translate(_LETTERS) or b"X"
+
+
+def to_bits(score: NDArray[np.number]) -> NDArray[np.float64]:
+    return (LAMBDA * score - math.log(K)) / math.log(2)
+
+
+def self_bits(sequence: str) -> float:
+    """The score of a sequence's known residues against themselves."""
+    letters, matrix = standard_letters(sequence), ALIGNER.scoring_matrix
+    score = sum(letters.count(ord(each)) * matrix[each, each] for each in AMINO_ACIDS)
+    return float(to_bits(np.array(score)))
+
+
+class Targets:
+    """Sequences that are ready to be aligned with."""
+
+    def __init__(self, sequences: Sequence[bytes]) -> None:
+        self.lengths = np.fromiter(map(len, sequences), np.int64, len(sequences))
+        counts = -(-self.lengths // PIECE)
+        pieces = [
+            sequence[len(sequence) * first // count : len(sequence) * last // count]
+            for sequence, count in zip(sequences, counts.tolist(), strict=True)
+            for first, last in pairwise(range(count + 1))
+        ]
+        self._database = pyopal.Database(pieces, ALIGNER.alphabet)
+        self._owners = np.repeat(np.arange(len(sequences)), counts)
+        self._starts = np.concatenate(([0], np.cumsum(counts)))
+
+    def align(
+        self, query: bytes, chosen: NDArray[np.int64], max_evalue: float
+    ) -> NDArray[np.float64]:
+        """A row for each hit among the chosen targets, which are given in ascending order.
+
+        Its columns are the target, bits, identity, peak identity and the target's coverage.
+        """
+        pieces = spans(self._starts[chosen], self._starts[chosen + 1] - self._starts[chosen])
+        scores = np.array([each.score for each in self._run(query, pieces, "score")])
+        evalues = len(query) * self.lengths[self._owners[pieces]] * np.exp2(-to_bits(scores))
+        pieces = pieces[(evalues <= max_evalue) & (scores > 0)]
+        found: dict[int, tuple[int, int, str]] = {}
+        results = self._run(query, pieces, "full")
+        for target, result in zip(self._owners[pieces].tolist(), results, strict=True):
+            score, span, path = found.get(target, (0, 0, ""))
+            span += result.target_end - result.target_start + 1
+            found[target] = score + result.score, span, path + result.alignment
+        rows = np.array(
+            [(key, score, *_identities(path), span) for key, (score, span, path) in found.items()],
+            np.float64,
+        ).reshape(-1, 5)
+        rows[:, 1] = to_bits(rows[:, 1])
+        rows[:, 4] /= self.lengths[list(found)]
+        return rows
+
+    def _run(self, query: bytes, pieces: NDArray[np.int64], mode: str) -> list:
+        if not len(pieces):
+            return []
+        database = self._database.extract(pieces.tolist())
+        return ALIGNER.align(query, database, mode=mode)  # type: ignore[call-overload]
+
+
+def spans(starts: NDArray[np.integer], counts: NDArray[np.integer]) -> NDArray[np.int64]:
+    """The runs of `counts` consecutive numbers from `starts`, end to end."""
+    numbers = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    numbers += np.arange(len(numbers))
+    return numbers
+
+
+def _identities(path: str) -> tuple[float, float]:
+    """Identity as BLAST counts it, and the most that another aligner is likely to make of it.
+
+    Aligners disagree on the gaps and the ends of a weak alignment. So the second leaves out the
+    gaps, and a tenth of the residues at either end if that raises it.
+    """
+    paired = path.replace("I", "").replace("D", "")
+    tenth = len(paired) // 10
+    stretches = (paired, paired[tenth:], paired[: len(paired) - tenth])
+    return paired.count("M") / len(path), max(each.count("M") / len(each) for each in stretches)

@@ -1,0 +1,154 @@
+"""Picking the pairs of a large set that are worth aligning.
+
+A pair is picked if it shares a spaced word whose surroundings are alike too. That depends on the
+two sequences alone: there is no ranking, and no cap on the number of partners.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from foldstore.predictors.pairwise import ALIGNER, spans
+
+# Sixteen kinds of residue, so that one fits in four bits.
+KINDS = ("A", "S", "T", "C", "D", "N", "E", "Q", "KR", "G", "H", "IV", "LM", "FY", "P", "W")
+SHAPES = (
+    "11111", "111011", "1101011", "1110011", "11001101", "10110101", "110010011", "101100101",
+    "111000101", "1100100101", "1001101001", "1010001011", "11000100011", "10010010011",
+)  # fmt: skip
+
+LEAST_ALIKE, SURELY_ALIKE = 9, 17
+"""Of the 32 residues around a word, how many are of the same kind. In between, a score decides."""
+LEAST_SCORE = 38
+"""BLOSUM62, without gaps, within the 64 residues around a word."""
+
+_MARGIN = 40
+_WORDS_AT_ONCE = 1 << 16
+_RESIDUES_AT_ONCE = 1 << 18
+
+# Purification tags and runs of one residue would pair most of a set with itself.
+_UNSPECIFIC = re.compile(rb"H{5,}(?:SSG(?:LVPRGSH|[A-Z]{0,8}ENLYFQ))?|([A-WYZ])\1{5,}")
+
+
+def _table(groups: Sequence[str]) -> NDArray[np.uint8]:
+    table = np.full(256, len(groups), np.uint8)
+    for code, letters in enumerate(groups):
+        table[list(letters.encode())] = code
+    return table
+
+
+_KIND = _table(KINDS)
+_LETTER = _table(ALIGNER.alphabet.letters)
+_SCORES = np.zeros((256, 256), np.int8)
+_SCORES[: len(ALIGNER.alphabet), : len(ALIGNER.alphabet)] = list(ALIGNER.scoring_matrix)
+
+
+class Text:
+    """Sequences end to end, with enough X between them that no window sees two."""
+
+    def __init__(self, sequences: Sequence[bytes], filler: str) -> None:
+        """`filler` is the kind that X counts as in a window. The two sides must differ in it."""
+        gap = b"X" * _MARGIN
+        joined = _UNSPECIFIC.sub(lambda run: b"X" * len(run[0]), gap.join([b"", *sequences, b""]))
+        text = np.frombuffer(joined, np.uint8)
+        widths = [len(each) + _MARGIN for each in sequences]
+        self.owners = np.repeat(np.arange(len(sequences)), widths)
+        self.kinds = _KIND[text]
+        self.windows = sliding_window_view(_LETTER[text], 64)
+        filled = np.where(self.kinds == len(KINDS), KINDS.index(filler), self.kinds)
+        planes = [_bit_windows(filled >> bit & 1) for bit in range(4)]
+        self.marks = (planes[0] << 32 | planes[1], planes[2] << 32 | planes[3])
+
+    def words(self, shape: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The words of known residues in ascending order, and where each starts."""
+        size = len(self.owners)
+        words, seen = np.zeros(size, np.uint32), np.zeros(size, np.uint8)
+        for offset in (index for index, used in enumerate(shape) if used == "1"):
+            words <<= 4
+            words |= self.kinds[offset : offset + size]
+            seen |= self.kinds[offset : offset + size]
+        places = np.flatnonzero(seen < len(KINDS))
+        both = np.sort(words[places].astype(np.int64) << 32 | places)
+        return both >> 32, both & 0xFFFFFFFF
+
+
+def _bit_windows(bits: NDArray[np.uint8]) -> NDArray[np.uint64]:
+    """For each place, the 32 bits from there on."""
+    packed = bits.astype(np.uint64)
+    for width in (1, 2, 4, 8, 16):
+        packed = packed[:-width] | packed[width:] << np.uint64(width)
+    return packed
+
+
+class Seeds:
+    """The words of some queries."""
+
+    def __init__(self, queries: Sequence[bytes]) -> None:
+        self._text = Text(queries, "W")
+        self._indexes = []
+        for shape in SHAPES:
+            words, places = self._text.words(shape)
+            counts = np.bincount(words, minlength=len(KINDS) ** shape.count("1"))
+            starts = np.concatenate(([0], np.cumsum(counts))).astype(np.int32)
+            marks = [each[places - 12] for each in self._text.marks]
+            self._indexes.append((starts, places.astype(np.int32), marks))
+
+    def pairs(self, targets: Sequence[bytes], run: Callable = map) -> NDArray[np.int64]:
+        """Rows of a query's and a target's index, in ascending order. `run` works as `map`."""
+
+        def of_part(part: slice) -> NDArray[np.int64]:
+            found = self._pairs(Text(targets[part], "C"))
+            return _distinct(np.concatenate([np.empty(0, np.int64), *found])) + part.start
+
+        parts = cut(np.fromiter(map(len, targets), np.int64), _RESIDUES_AT_ONCE)
+        keys = np.sort(np.concatenate([np.empty(0, np.int64), *run(of_part, parts)]))
+        return np.column_stack((keys >> 32, keys & 0xFFFFFFFF))
+
+    def _pairs(self, text: Text) -> Iterator[NDArray[np.int64]]:
+        for shape, (starts, our_places, our_marks) in zip(SHAPES, self._indexes, strict=True):
+            words, places = text.words(shape)
+            first = starts[words]
+            counts = starts[words + 1] - first
+            marks = [each[places - 12] for each in text.marks]
+            for part in cut(counts, _WORDS_AT_ONCE):
+                ours = spans(first[part], counts[part])
+                theirs = np.repeat(np.arange(part.start, part.stop), counts[part])
+                unlike = our_marks[0].take(ours) ^ marks[0].take(theirs)
+                unlike |= our_marks[1].take(ours) ^ marks[1].take(theirs)
+                alike = 32 - np.bitwise_count((unlike | unlike >> 32).astype(np.uint32))
+                likely = np.flatnonzero(alike >= LEAST_ALIKE)
+                here, there = our_places[ours[likely]], places[theirs[likely]]
+                good = alike[likely] >= SURELY_ALIKE
+                good[~good] = _score(self._text, here[~good], text, there[~good]) >= LEAST_SCORE
+                yield _distinct(self._text.owners[here[good]] << 32 | text.owners[there[good]])
+
+
+def _score(ours: Text, here: NDArray, theirs: Text, there: NDArray) -> NDArray[np.int16]:
+    """The best score of a stretch through each word, in steps of eight residues."""
+    pairs = ours.windows[here - 28].astype(np.uint16) << 8 | theirs.windows[there - 28]
+    # Eight scores are added by one multiplication, made positive so that none borrows.
+    eights = (_SCORES.ravel() + 4).take(pairs).view(np.uint64) * np.uint64(0x0101010101010101) >> 56
+    steps = np.ascontiguousarray(eights.T, np.int16) - 32
+    left, right = steps[0], steps[7]
+    for step in (1, 2, 3):
+        left = np.maximum(left, 0) + steps[step]
+        right = np.maximum(right, 0) + steps[7 - step]
+    return left + right
+
+
+def _distinct(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    keys.sort()
+    return keys[np.diff(keys, prepend=-1) != 0]
+
+
+def cut(weights: NDArray[np.integer], most: float) -> list[slice]:
+    """Consecutive slices that each weigh about `most`."""
+    if not len(weights):
+        return []
+    totals = np.cumsum(weights)
+    ends = np.searchsorted(totals, np.arange(most, totals[-1], most), side="right")
+    return [slice(*each) for each in pairwise(sorted({0, *ends.tolist(), len(weights)}))]

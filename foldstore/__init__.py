@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 # Each name is imported from its module on first use, so that commands start quickly.
 _EXPORTS = {
     "Database": "api",
+    "FeatureTransformer": "transformer",
     "FoldstoreError": "errors",
     "UsageError": "errors",
     "feature": "features.custom",

@@ -16,7 +16,7 @@ def derive_dssp(
     store: Store,
     dataset: str | None,
     *,
-    sources: SourceChoice = None,
+    source: SourceChoice = None,
     replace: bool = False,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -24,7 +24,7 @@ def derive_dssp(
     """Give the dataset's proteins eight and three states, as source `dssp`."""
     with store.reading() as db:
         dataset = find_dataset(db, dataset)
-        backbone = choose_sources(db, dataset, sources).get("backbone")
+        backbone = choose_sources(db, dataset, source).get("backbone")
     if backbone is None:
         raise FoldstoreError(
             f"dataset {dataset} has no coordinates; load its PDB or mmCIF files, or predict from "

@@ -67,13 +67,15 @@ class Store:
             yield db
             db.commit()
 
-    def compact(self) -> None:
-        """Replace the file with a compressed copy that has no free space."""
+    def compact(self) -> tuple[int, int]:
+        """Replace the file with a compressed copy that has no free space. Return both sizes."""
         self._prepare()
+        before = self.path.stat().st_size
         with self._attached(read_only=False) as db, replacing(self.path) as draft:
             db.execute(f"checkpoint; attach {literal(str(draft))} as copy ({FILE_OPTIONS})")
             db.execute(f"copy from database {CATALOG} to copy; checkpoint copy; detach copy")
             draft.chmod(self.path.stat().st_mode)
+        return before, self.path.stat().st_size
 
     def _prepare(self) -> None:
         if not self.path.exists():

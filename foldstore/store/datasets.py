@@ -29,6 +29,18 @@ class Standing(IntEnum):
     CLASSIFICATION = 2
 
 
+def check_name(what: str, name: str) -> str:
+    """A name for a new dataset or source, without the spaces around it."""
+    name = name.strip()
+    forbidden = ",=" if what == "source" else ""
+    if not 0 < len(name) <= 200 or not name.isprintable() or set(name) & set(forbidden):
+        raise UsageError(
+            f"the name of a {what} must have 1 to 200 printable characters"
+            + (", and no comma or =" if forbidden else "")
+        )
+    return name
+
+
 def dataset_names(db: Connection) -> list[str]:
     return [name for (name,) in db.execute("select dataset from _store.datasets").fetchall()]
 
@@ -74,9 +86,10 @@ def choose_sources(db: Connection, dataset: str, choice: SourceChoice = None) ->
     chosen = dict(db.execute(query, [dataset]).fetchall())
     for kind, source in _parse_choice(choice):
         offered = {each: read_coverage(db, dataset, each) for each in ([kind] if kind else KINDS)}
+        known = {name for sources in offered.values() for name in sources}
+        source = {name.casefold(): name for name in known}.get(source.casefold(), source)
         kinds = [each for each, sources in offered.items() if source in sources]
         if not kinds:
-            known = {name for sources in offered.values() for name in sources}
             raise FoldstoreError(
                 unknown_name(f"source of {kind or 'data'} for {dataset}", source, known)
             )
@@ -91,7 +104,7 @@ def _parse_choice(choice: SourceChoice) -> list[tuple[str, str]]:
     else:
         texts = [choice] if isinstance(choice, str) else choice or []
         parts = (part.rpartition("=") for text in texts for part in text.split(","))
-        pairs = [(kind.strip(), source.strip()) for kind, _, source in parts]
+        pairs = [(kind.strip().lower(), source.strip()) for kind, _, source in parts]
     for kind, _ in pairs:
         if kind and kind not in KINDS:
             raise UsageError(unknown_name("kind of source", kind, KINDS))
@@ -107,7 +120,7 @@ def member_ids(db: Connection, dataset: str) -> Ids:
 def member_table(
     db: Connection, dataset: str, labels: str | None = None, *, sequences: bool = False
 ) -> "pa.Table":
-    """A row per member, in the order of loading, labelled by the source `labels` if one is named."""
+    """A row per member, in the order of loading, labelled by the source `labels`, if any."""
     query = f"""
         select protein_id, name, length, split, class, fold, superfamily, family
             {", sequence" if sequences else ""}
@@ -115,6 +128,29 @@ def member_table(
         left join (from _store.all_labels where source = ?) using (protein_id)
         where dataset = ? order by position"""
     return fetch_arrow(db, query, [labels, dataset])
+
+
+def member_names(db: Connection, dataset: str) -> "pa.Table":
+    """The `protein_id` and `name` of each member, in the order of loading."""
+    query = """select protein_id, name from _store.memberships
+        join _store.proteins using (protein_id) where dataset = ? order by position"""
+    return fetch_arrow(db, query, [dataset])
+
+
+def members_with_attributes(
+    db: Connection, dataset: str, labels: str | None, *, sequences: bool = False
+) -> "pa.Table":
+    """`member_table` with a column of text for each attribute."""
+    import pyarrow.compute as pc
+
+    members = member_table(db, dataset, labels, sequences=sequences)
+    query = "select protein_id, value from _store.attributes where dataset = ? and name = ?"
+    for name in attribute_names(db, dataset):
+        ids, values = fetch_arrow(db, query, [dataset, name]).columns
+        taken = {*members.column_names, "sequence", "null_reason", "columns", "x"}
+        column = values.take(pc.index_in(members["protein_id"], ids))
+        members = members.append_column("attribute_" * (name.lower() in taken) + name, column)
+    return members
 
 
 def read_members(db: Connection, dataset: str, source: SourceChoice = None) -> "pd.DataFrame":

@@ -79,8 +79,20 @@ def track_facts(
         return dict(db.execute(query, [source]).fetchall())
 
 
+def same_origin(
+    db: Connection, kind: str, source: str, protein_ids: Ids
+) -> list[tuple[str, bool, list[int]]]:
+    """For each structure with one of these proteins: its name, whether observed, and its parts."""
+    with among(db, protein_ids) as wanted:
+        query = f"""select origin, bool_or(observed), list(protein_id order by protein_id)
+            from _store.{kind} where source = $1
+                and origin in (select origin from _store.{kind} where source = $1 and {wanted})
+            group by origin order by min(protein_id)"""
+        return db.execute(query, [source]).fetchall()
+
+
 def having_tracks(db: Connection, protein_ids: Ids, sources: Mapping[str, str]) -> Ids:
-    """Those of these proteins that have a track of each kind from its source, in ascending order."""
+    """Those of these proteins that have a track of each kind from its source, in order of id."""
     for kind, source in sources.items():
         with among(db, protein_ids) as wanted:
             query = f"select protein_id from _store.{kind} where {wanted} and source = ? order by 1"

@@ -1,6 +1,6 @@
 """The rows of feature tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -9,13 +9,7 @@ from numpy.typing import DTypeLike
 from foldstore.features.contract import WIDE, Matrix
 from foldstore.store.connection import Connection
 from foldstore.store.rows import Ids, among, fetch_ids, insert
-from foldstore.store.versions import (
-    COLUMNS,
-    FeatureVersion,
-    latest_versions,
-    next_version,
-    note_change,
-)
+from foldstore.store.versions import COLUMNS, FeatureVersion
 
 
 def choose_layout(width: int, dtype: DTypeLike = np.float32) -> str:
@@ -27,6 +21,13 @@ def held_ids(db: Connection, version: FeatureVersion, protein_ids: Sequence[int]
     """Those of these proteins that the version has a row for."""
     with among(db, protein_ids) as wanted:
         return fetch_ids(db, f"select protein_id from {version.rows} and {wanted}")
+
+
+def count_rows(db: Connection, version: FeatureVersion, protein_ids: Ids) -> tuple[int, int]:
+    """How many of these proteins have a row, and how many of those rows have a NULL."""
+    with among(db, protein_ids) as wanted:
+        query = f"select count(*), count(reason) from {version.rows} and {wanted}"
+        return db.execute(query).fetchall()[0]
 
 
 def append_rows(db: Connection, version: FeatureVersion, protein_ids: Ids, matrix: Matrix) -> None:
@@ -102,16 +103,3 @@ def _why_absent(version: FeatureVersion) -> str:
     if lacking and version.definition.kind == "built-in":
         return f"no {lacking}"
     return f"no row in features.{version.view}"
-
-
-def retire_tracks(db: Connection, changed: Mapping[tuple[str, str], Sequence[int]]) -> None:
-    """Start the next version of each table that was computed from a track that has changed.
-
-    `changed` gives the proteins for each kind and source.
-    """
-    note_change(db)
-    for version in latest_versions(db):
-        inputs = version.variant.sources.items()
-        stale = held_ids(db, version, [each for key in inputs for each in changed.get(key, ())])
-        if len(stale):
-            next_version(db, version, stale, "changed input")

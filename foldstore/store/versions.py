@@ -168,7 +168,7 @@ def current_version(db: Connection, variant: Variant, definition: Definition) ->
 def next_version(
     db: Connection, latest: FeatureVersion, stale: Sequence[int] | Ids, cause: str
 ) -> FeatureVersion:
-    """Start the version that shares all of the latest one's rows but those of the stale proteins."""
+    """Start the version that shares the latest one's rows, but for those of stale proteins."""
     version = replace(latest, number=latest.number + 1)
     with among(db, stale) as wanted:
         db.execute(
@@ -188,7 +188,7 @@ def count_changes(db: Connection) -> int:
     return read_counter(db, "changes")
 
 
-def remove_version(db: Connection, version: FeatureVersion) -> None:
+def drop_version(db: Connection, version: FeatureVersion) -> None:
     """Drop a version's views, and the rows that no other has. Its number is never used again."""
     is_latest = versions_of(db, version.variant)[-1].number == version.number
     for name in version.names:

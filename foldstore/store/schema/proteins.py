@@ -19,10 +19,11 @@ proteins = sa.Table(
     text("name"),
     text("sequence"),
     integer("length"),
-    # The sequence's CRC-32, to find identical sequences without reading them all.
-    integer("checksum"),
     info={"key": ["protein_id"]},
 )
+
+# A checksum of each protein's sequence, name and aliases, to find it without reading them all.
+keys = sa.Table("keys", metadata, protein_id(), integer("key"))
 
 aliases = sa.Table("aliases", metadata, protein_id(), text("alias"))
 

@@ -1,0 +1,214 @@
+"""What `foldstore.open` returns: a method for each command.
+
+Methods import what they need when they are called, so that a command loads only its own libraries.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+from foldstore.errors import UsageError, unknown_name
+from foldstore.store import Store
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    import pandas as pd
+
+    from foldstore.pipeline.derive import Derived
+    from foldstore.pipeline.export import Exported
+    from foldstore.pipeline.load import Loaded
+    from foldstore.pipeline.materialize import Materialized
+    from foldstore.pipeline.sets import Sets
+    from foldstore.store.datasets import SourceChoice
+    from foldstore.store.query import Parameters
+    from foldstore.store.upkeep import Status
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+class Database:
+    """A store. `dataset` may be left out wherever the store has only one."""
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        self.store = Store(path)
+
+    def __repr__(self) -> str:
+        return f"foldstore.open({str(self.store.path)!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Do nothing: the file is never held between calls."""
+
+    def fetch(self, *names: str | Iterable[str]) -> list[Loaded]:
+        """Download published benchmarks, and load each as a dataset of its name."""
+        from foldstore.pipeline.fetch import fetch
+
+        return fetch(self.store, _flat(names))
+
+    def load(
+        self,
+        *paths: PathLike | Iterable[PathLike],
+        dataset: str | None = None,
+        source: str | None = None,
+        split: str | None = None,
+        replace: bool = False,
+        strict: bool = False,
+        workers: int | None = None,
+    ) -> Loaded:
+        """Load files, folders and archives into a dataset, which is `default` unless named.
+
+        Records that are bad, or contradict the store, are in the result's `rejects`, and the rest
+        are loaded. `replace` takes the new value; `strict` loads nothing and raises instead.
+        """
+        from foldstore.pipeline.load import load
+
+        options: dict[str, Any] = {"replace": replace, "strict": strict, "workers": workers}
+        return load(
+            self.store, _flat(paths), dataset=dataset, source=source, split=split, **options
+        )
+
+    def derive(
+        self,
+        what: str,
+        dataset: str | None = None,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        scheduler: str | None = None,
+        **options: Any,
+    ) -> Derived | int:
+        """Derive `ss` with ESM-2, `dssp` from coordinates, `pssm` with PSI-BLAST, or `hits`.
+
+        `dssp` takes `source` and `replace`. `pssm` takes `database`, `iterations`, `evalue` and
+        `replace`. `hits` returns the number of similar pairs.
+        """
+        from importlib import import_module
+
+        from foldstore.pipeline.cluster import connect
+
+        modules = {"ss": "embedding", "dssp": "dssp", "pssm": "pssm", "hits": "hits"}
+        if what.lower() not in modules:
+            raise UsageError(unknown_name("thing to derive", what, modules))
+        module = import_module(f"foldstore.pipeline.{modules[what.lower()]}")
+        with connect(scheduler, workers, executor) as (workers, executor):
+            derive = getattr(module, f"derive_{what.lower()}")
+            return derive(self.store, dataset, workers=workers, executor=executor, **options)
+
+    def features(self, name: str | None = None) -> pd.DataFrame:
+        """The catalogue: each set's inputs, parameters, width and description, or one set's."""
+        import pandas as pd
+
+        from foldstore.pipeline.listing import list_sets
+
+        return pd.DataFrame(list_sets(self.store, name)).set_index("name")
+
+    def materialize(
+        self,
+        *what: Sets,
+        dataset: str | None = None,
+        features: Sets | None = None,
+        source: SourceChoice = None,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        scheduler: str | None = None,
+    ) -> list[Materialized]:
+        """Compute the rows that a dataset lacks of some feature sets, and return their versions.
+
+        Write it as the command, `materialize(["aac"], dataset="mine")`, or as `frame`,
+        `materialize("mine", ["aac"])`. It runs on threads, `executor`, or Dask's `scheduler`.
+        """
+        from foldstore.pipeline.cluster import connect
+        from foldstore.pipeline.materialize import materialize
+
+        given = [*what, *([] if features is None else [features])]
+        if dataset is None and len(given) == 2:
+            dataset, *given = sorted(given, key=lambda each: not isinstance(each, str))  # type: ignore[assignment]
+        with connect(scheduler, workers, executor) as (workers, executor):
+            return materialize(
+                self.store, dataset, _flat(given), source=source, workers=workers, executor=executor
+            )
+
+    def frame(
+        self, dataset: str | None = None, features: Sets = (), *, source: SourceChoice = None
+    ) -> pd.DataFrame:
+        """Features, with a row for each member, indexed by name. What is missing is materialized.
+
+        What cannot be computed is NaN, and `.attrs["reasons"]` says why.
+        `members` has the same rows, with the labels.
+        """
+        from foldstore.pipeline.frames import read_frame
+
+        return read_frame(self.store, dataset, features, source)
+
+    def members(self, dataset: str | None = None, *, source: SourceChoice = None) -> pd.DataFrame:
+        """Each member's split, labels, sequence and attributes, indexed by name."""
+        from foldstore.pipeline.frames import read_members
+
+        return read_members(self.store, dataset, source)
+
+    def sql(self, query: str, parameters: Parameters = None) -> pd.DataFrame:
+        """Run one SELECT statement. `parameters` fill its `?` or `$name` placeholders."""
+        from foldstore.store.query import run_query
+
+        with run_query(self.store, query, parameters) as cursor:
+            return cursor.df()
+
+    def export(
+        self,
+        dataset: str | None = None,
+        features: Sets | None = None,
+        *,
+        output: PathLike,
+        source: SourceChoice = None,
+        missing: str | None = None,
+    ) -> Exported:
+        """Write members and features as .parquet, .csv or .npz, or sequences as .fasta.
+
+        `missing` keeps only the members that lack a kind of input, such as `pssm`.
+        """
+        from foldstore.pipeline.export import export
+
+        return export(self.store, dataset, output, features, source=source, missing=missing)
+
+    def status(self) -> Status:
+        """The datasets, their coverage by each source, the feature versions and the size."""
+        from foldstore.store.upkeep import read_status
+
+        return read_status(self.store)
+
+    def check(self) -> list[str]:
+        """What is wrong with the store: nothing, if it is sound."""
+        from foldstore.store.upkeep import find_faults
+
+        return find_faults(self.store)
+
+    def compact(self) -> tuple[int, int]:
+        """Compress the file and drop its free space. Return its bytes before and after."""
+        return self.store.compact()
+
+    def remove(self, *, dataset: str | None = None, version: str | None = None) -> None:
+        """Remove a dataset, or a version such as `aac@1`, unless a run or a model uses it."""
+        from foldstore.store.removal import remove
+
+        remove(self.store, dataset, version)
+
+
+def _flat(arguments: Iterable[Any]) -> list[Any]:
+    """Arguments may be given one by one, or in lists."""
+    return [
+        each
+        for argument in arguments
+        for each in (
+            argument
+            if isinstance(argument, Iterable) and not isinstance(argument, str)
+            else [argument]
+        )
+    ]

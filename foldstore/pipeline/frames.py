@@ -1,0 +1,44 @@
+"""A dataset's members and features as DataFrames."""
+
+import pandas as pd
+
+from foldstore.pipeline.materialize import distinct_columns, materialize
+from foldstore.pipeline.sets import Sets
+from foldstore.store import Store
+from foldstore.store.datasets import (
+    SourceChoice,
+    choose_sources,
+    find_dataset,
+    member_names,
+    members_with_attributes,
+)
+from foldstore.store.values import read_matrix
+
+
+def read_frame(store: Store, dataset: str | None, sets: Sets, source: SourceChoice) -> pd.DataFrame:
+    versions = [each.version for each in materialize(store, dataset, sets, source=source)]
+    with store.reading() as db:
+        members = member_names(db, find_dataset(db, dataset))
+        ids = members["protein_id"].to_numpy()
+        matrices = [read_matrix(db, version, ids) for version in versions]
+    index = pd.Index(members["name"].to_pandas(), name="name")
+    parts = [
+        pd.DataFrame(matrix.values, index, columns, copy=False)
+        for matrix, columns in zip(matrices, distinct_columns(versions), strict=True)
+    ]
+    frame = pd.concat(parts, axis=1)
+    frame.attrs["versions"] = [version.view for version in versions]
+    frame.attrs["reasons"] = {
+        version.view: dict(zip(index[list(matrix.reasons)], matrix.reasons.values(), strict=True))
+        for version, matrix in zip(versions, matrices, strict=True)
+        if matrix.reasons
+    }
+    return frame
+
+
+def read_members(store: Store, dataset: str | None, source: SourceChoice) -> pd.DataFrame:
+    with store.reading() as db:
+        dataset = find_dataset(db, dataset)
+        labels = choose_sources(db, dataset, source).get("labels")
+        members = members_with_attributes(db, dataset, labels, sequences=True)
+    return members.to_pandas().set_index("name")

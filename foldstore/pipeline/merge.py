@@ -1,0 +1,306 @@
+"""Merging a chunk of entries into a dataset. An entry goes in whole, or not at all."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+
+from foldstore.batch import take_residues
+from foldstore.errors import FormatError
+from foldstore.pipeline.facts import Fact, Facts, Key, combine, contradiction
+from foldstore.pipeline.matching import Roster
+from foldstore.records import Entry, Match
+from foldstore.store import Connection, proteins
+from foldstore.store.datasets import Standing, add_dataset, remember_source
+from foldstore.store.proteins import Member
+from foldstore.store.removal import retire_proteins, retire_tracks
+from foldstore.store.rows import advance_counter, read_counter
+from foldstore.store.tracks import StoredTrack
+from foldstore.tracks import TRACK_TYPES, Track
+
+
+@dataclass
+class Loading:
+    """What one load was asked for, and what its chunks must know of those before them."""
+
+    dataset: str
+    source: str | None = None
+    split: str | None = None
+    replace: bool = False
+    description: str = ""
+    claims: set[tuple[str, Key]] = field(default_factory=set)
+    """What this load has said of each name, and so may not replace again."""
+    file_starts: dict[str, int] = field(default_factory=dict)
+    """The position at which each file's new members start."""
+    tally: Counter[Key] = field(default_factory=Counter)
+    """How many of each thing were new, replaced or unchanged."""
+    stale: set[int] = field(default_factory=set)
+    """Proteins whose input was replaced."""
+
+
+_SEQUENCE, _SPLIT = ("sequence", ""), ("split", "")
+
+
+class Merge:
+    """The part of the store that some entries touch, changed in memory and then written."""
+
+    def __init__(self, db: Connection, loading: Loading, entries: Sequence[Entry]) -> None:
+        self._db, self._loading = db, loading
+        names = {name for entry in entries for name in (entry.name, *entry.aliases)}
+        sequences = {e.sequence or "" for e in entries if e.match == Match.NAME_OR_SEQUENCE}
+        members = proteins.find_members(db, loading.dataset, names, sequences)
+        self._roster = Roster(members)
+        self._ids = proteins.find_proteins(db, names | {each.name for each in members})
+        self._facts = Facts(db, loading.dataset, list(self._ids.values()))
+        kinds = {track.kind for entry in entries for track in entry.tracks}
+        self._facts.read_tracks(kinds, list(self._ids.values()))
+        if entries[0].match < Match.RESIDUES_SEEN:
+            # A member that a track brought may get its proper name or its full sequence here.
+            given = {(entry.name, entry.sequence) for entry in entries}
+            loose = {m.name for m in members if m.brought_by and (m.name, m.sequence) not in given}
+            ids = [id for (name, _), id in self._ids.items() if loose and name in loose | names]
+            self._facts.read_tracks(TRACK_TYPES.keys() - kinds, ids)
+        self._first = self._last = read_counter(db, "serial")
+        self._stored = {each.protein_id for each in members}
+        self._new: list[Member] = []
+        self._changed: dict[int, Member | None] = {}
+        self._sources: dict[tuple[str, str, Standing], None] = {}
+        self._successors: dict[int, int] = {}
+
+    def add(self, file: str, entry: Entry, *, by_sequence: bool) -> bool:
+        """Take an entry or raise `FormatError`. Return False if it must wait for `by_sequence`."""
+        file_start = self._loading.file_starts.setdefault(file, self._last + 1)
+        if member := self._roster.named(entry, file_start):
+            self._meet(member, entry)
+            return True
+        if entry.sequence is None:
+            raise FormatError(
+                f"no protein of dataset {self._loading.dataset} has this name; load its sequence "
+                "too, or name the dataset that has it with --dataset"
+            )
+        twins = self._roster.twins(entry.sequence) if entry.match == Match.NAME_OR_SEQUENCE else []
+        if twins and not by_sequence:
+            return False
+        takers = [twin for twin in twins if self._is_free(twin, entry)]
+        for twin, changes in [(twin, self._compare(twin, entry)) for twin in takers]:
+            self._accept(twin, entry, changes)
+        if not takers:
+            self._enter(self._protein(entry.name, entry.sequence, entry), entry)
+        return True
+
+    def _meet(self, member: Member, entry: Entry) -> None:
+        """Settle whose sequence stands: the member's or the entry's."""
+        sequence = entry.sequence or member.sequence
+        outranks = entry.match < member.brought_by
+        name = entry.name if outranks and entry.match == Match.DECLARES else member.name
+        if (name, sequence) == (member.name, member.sequence):
+            self._enter(member, entry)
+            return
+        try:
+            if outranks:
+                moved = self._moved_tracks(member, sequence)
+                self._enter(self._protein(name, sequence, entry), entry, member, moved)
+                return
+            entry = _placed(entry, member.sequence)
+        except FormatError as error:
+            may_give_sequence = entry.match <= member.brought_by
+            if not (may_give_sequence and self._may_replace(member, _SEQUENCE)):
+                advice = self._advice(member, _SEQUENCE) if may_give_sequence else ""
+                reason = _difference(sequence, member.sequence) if outranks else str(error)
+                raise FormatError(reason + advice) from None
+            self._enter(self._protein(name, sequence, entry), entry, member)
+        else:
+            self._enter(member, entry)
+
+    def _protein(self, name: str, sequence: str, entry: Entry) -> Member:
+        protein_id = self._ids.get((name, sequence)) or self._serial()
+        return Member(protein_id, name, sequence, int(entry.match), [], entry.aliases)
+
+    def _serial(self) -> int:
+        """Ids and positions are drawn from one series, which never goes back."""
+        self._last += 1
+        return self._last
+
+    def _enter(
+        self,
+        member: Member,
+        entry: Entry,
+        former: Member | None = None,
+        tracks: dict[Key, Fact] | None = None,
+    ) -> None:
+        """Apply the entry to a member, which may be new, or take the place of a former one."""
+        split = self._loading.split or entry.split
+        if entry.split and entry.split != split:
+            raise FormatError(f"the file puts it in {entry.split}, but --split says {split}")
+        inherited: dict[Key, Fact] = {}
+        if former:
+            facts = self._facts.of(former.protein_id).items()
+            inherited = {k: fact for k, fact in facts if k[0] not in TRACK_TYPES} | (tracks or {})
+            inherited = {
+                k: inherited[k] for k in inherited - self._facts.of(member.protein_id).keys()
+            }
+        changes = self._compare(member, entry, inherited)
+        if former:
+            self._roster.remove(former)
+            self._changed[former.protein_id] = None
+            self._successors[former.protein_id] = member.protein_id
+            self._facts.change(member.protein_id, inherited)
+        outcome = "replaced" if former else "unchanged" if member.places else "new"
+        if not member.places:
+            self._admit(member, former)
+        if outcome != "unchanged" or entry.match == Match.DECLARES:
+            self._loading.tally["proteins", outcome] += 1
+        if split:
+            self._place(member, split)
+        if entry.match < member.brought_by:
+            member.brought_by = int(entry.match)
+            self._changed[member.protein_id] = member
+        self._accept(member, entry, changes)
+
+    def _admit(self, member: Member, former: Member | None) -> None:
+        is_new = (member.name, member.sequence) not in self._ids
+        if is_new:
+            self._ids[member.name, member.sequence] = member.protein_id
+            self._new.append(member)
+        if former:
+            names = dict.fromkeys((*member.aliases, former.name, *former.aliases))
+            member.aliases = tuple(name for name in names if name != member.name)
+            member.places = former.places
+        else:
+            member.places = [(None, member.protein_id if is_new else self._serial())]
+        self._roster.add(member)
+        self._changed[member.protein_id] = member
+
+    def _place(self, member: Member, split: str) -> None:
+        splits = [each for each, _ in member.places]
+        if split not in splits:
+            if splits == [None] or self._may_replace(member, _SPLIT):
+                member.places = [(split, member.places[0][1])]
+            else:
+                member.places.append((split, self._serial()))
+            self._changed[member.protein_id] = member
+        self._claim(member, _SPLIT)
+
+    def _offered(self, entry: Entry) -> dict[Key, Fact]:
+        loading = self._loading
+        facts: dict[Key, Fact] = {("attribute", name): value for name, value in entry.attributes}
+        if entry.label:
+            facts["labels", loading.source or entry.label.source or loading.dataset] = entry.label
+        source, origin = loading.source or entry.source or loading.dataset, _origin(entry)
+        for track in entry.tracks:
+            facts[track.kind, source] = StoredTrack(0, source, entry.observed, origin, None, track)
+        return facts
+
+    def _compare(
+        self, member: Member, entry: Entry, inherited: dict[Key, Fact] | None = None
+    ) -> dict[Key, tuple[str, Fact]]:
+        """For each fact of the entry: whether it is new, replaced or unchanged, and its value."""
+        offered = self._offered(entry)
+        held = self._facts.of(member.protein_id) | (inherited or {}) if offered else {}
+        changes: dict[Key, tuple[str, Fact]] = {}
+        for key, new in offered.items():
+            if (old := held.get(key)) is None:
+                changes[key] = ("new", new)
+            elif (both := combine(old, new)) is not None:
+                changes[key] = ("unchanged" if both is old else "completed", both)
+            elif self._may_replace(member, key):
+                changes[key] = ("replaced", new)
+            else:
+                raise FormatError(contradiction(key, old, new) + self._advice(member, key))
+        return changes
+
+    def _accept(self, member: Member, entry: Entry, changes: dict[Key, tuple[str, Fact]]) -> None:
+        if entry.sequence:
+            self._claim(member, _SEQUENCE)
+        for key, (outcome, fact) in changes.items():
+            kind, name = key
+            if outcome != "unchanged":
+                self._facts.change(member.protein_id, {key: fact})
+            if kind == "attribute":
+                self._loading.tally[f"attribute {name}", outcome] += 1
+            else:
+                self._loading.tally[f"{kind} from {name}", outcome] += 1
+                observed = entry.observed and kind != "labels"
+                self._sources[kind, name, Standing.OBSERVED if observed else Standing.OWN] = None
+            self._claim(member, key)
+
+    def _is_free(self, twin: Member, entry: Entry) -> bool:
+        """Whether a member may take the tracks of an entry that has only its sequence."""
+        held = self._facts.of(twin.protein_id)
+        return all(
+            old.origin == _origin(entry)
+            or (old.origin != twin.name and self._may_replace(twin, key))
+            for key in self._offered(entry)
+            if isinstance(old := held.get(key), StoredTrack)
+        )
+
+    def _moved_tracks(self, member: Member, sequence: str) -> dict[Key, Fact]:
+        """The member's loaded tracks, laid along a fuller sequence."""
+        loaded = {
+            key: fact
+            for key, fact in self._facts.of(member.protein_id).items()
+            if isinstance(fact, StoredTrack) and (not fact.method or sequence == member.sequence)
+        }
+        tracks: tuple[Track, ...] = tuple(fact.track for fact in loaded.values())
+        as_loaded = Entry(
+            member.name, member.sequence, match=Match(member.brought_by), tracks=tracks
+        )
+        moved = zip(loaded.items(), _placed(as_loaded, sequence).tracks, strict=True)
+        return {key: replace(fact, track=track) for (key, fact), track in moved}
+
+    def _claim(self, member: Member, key: Key) -> None:
+        if self._loading.replace:
+            self._loading.claims.add((member.name, key))
+
+    def _may_replace(self, member: Member, key: Key) -> bool:
+        return self._loading.replace and (member.name, key) not in self._loading.claims
+
+    def _advice(self, member: Member, key: Key) -> str:
+        if self._loading.replace:
+            return f"; this load has already given {member.name} the other"
+        beside = "--dataset" if key[0] in ("sequence", "attribute") else "--source"
+        return f"; take the new one with --replace, or keep both with another {beside}"
+
+    def write(self) -> None:
+        db, dataset = self._db, self._loading.dataset
+        members = [member for member in self._changed.values() if member]
+        if members:
+            add_dataset(db, dataset, self._loading.description)
+            advance_counter(db, "serial", self._last - self._first)
+            proteins.add_proteins(db, self._new)
+            proteins.write_memberships(db, dataset, members, self._changed.keys() & self._stored)
+        if aliases := [(each.protein_id, alias) for each in members for alias in each.aliases]:
+            proteins.add_aliases(db, aliases)
+        for kind, source, standing in self._sources:
+            remember_source(db, dataset, kind, source, standing)
+        if replaced := self._facts.write():
+            self._loading.stale.update(*replaced.values())
+            retire_tracks(db, replaced)
+        if self._successors:
+            self._loading.stale.update(self._successors.values())
+            retire_proteins(db, dataset, list(self._successors))
+
+
+def _origin(entry: Entry) -> str:
+    return entry.origin or entry.name
+
+
+def _placed(entry: Entry, sequence: str) -> Entry:
+    """The entry with its tracks laid along a member's sequence."""
+    if entry.sequence == sequence:
+        return entry
+    if entry.match == Match.DECLARES:
+        raise FormatError(_difference(entry.sequence or "", sequence))
+    from foldstore.loaders.placement import place_residues
+
+    residues = place_residues(entry, sequence)
+    return replace(entry, tracks=tuple(take_residues(each, residues) for each in entry.tracks))
+
+
+def _difference(ours: str, stored: str) -> str:
+    shared = len([*takewhile(bool, map(str.__eq__, ours, stored))])
+    letters = [each[shared : shared + 1] or "the end" for each in (ours, stored)]
+    return (
+        f"the dataset has another sequence under this name: at residue {shared + 1} this has "
+        f"{letters[0]}, and that has {letters[1]}"
+    )

@@ -1,0 +1,92 @@
+"""Classifications, which label proteins by name and say how to cut structures into domains."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from foldstore.records import Domain, Label, NodeName
+from foldstore.store.connection import Connection
+from foldstore.store.datasets import Standing, read_coverage, remember_source
+from foldstore.store.rows import fetch_ids, staged
+
+_DOMAIN = {
+    "name": "name",
+    "code": "code",
+    "region": "region",
+    "scheme": "label.scheme",
+    "class": "label.class_",
+    "fold": "label.fold",
+    "superfamily": "label.superfamily",
+    "family": "label.family",
+}
+
+
+def add_domains(
+    db: Connection, domains: Sequence[Domain], sources: Sequence[str], replace: bool
+) -> list[int]:
+    """Store the domains, and return the indices of those that contradict a stored one."""
+    columns = {column: [*map(attrgetter(path), domains)] for column, path in _DOMAIN.items()}
+    return _add(db, "domains", "name", {**columns, "source": sources}, replace)
+
+
+def add_nodes(
+    db: Connection, nodes: Sequence[NodeName], sources: Sequence[str], replace: bool
+) -> list[int]:
+    """Store the names, and return the indices of those that contradict a stored one."""
+    columns = {"node": [each.node for each in nodes], "name": [each.name for each in nodes]}
+    return _add(db, "nodes", "node", {**columns, "source": sources}, replace)
+
+
+def _add(
+    db: Connection, table: str, key: str, columns: Mapping[str, Any], replace: bool
+) -> list[int]:
+    same = f"old.source = new.source and old.{key} = new.{key}"
+    differs = " or ".join(f'old."{name}" is distinct from new."{name}"' for name in columns)
+    firsts = f"(from offered where i in (select min(i) from offered group by source, {key}))"
+    table = f"_store.{table}"
+    with staged(db, "offered", {**columns, "i": np.arange(len(columns[key]))}):
+        if replace:
+            db.execute(f"delete from {table} old using {firsts} new where {same} and ({differs})")
+        db.execute(
+            f"insert into {table} by name "
+            f"select new.* exclude (i) from {firsts} new anti join {table} old on {same}"
+        )
+        query = f"select i from offered new join {table} old on {same} where {differs} order by i"
+        return fetch_ids(db, query).tolist()
+
+
+def _classifications(db: Connection) -> list[tuple[str, str]]:
+    """Each one's source and scheme: SCOP's first, then in the order of loading."""
+    query = """select source, any_value(scheme) from _store.domains
+        group by source order by any_value(scheme) <> 'scop', min(rowid)"""
+    return db.execute(query).fetchall()
+
+
+def read_domains(
+    db: Connection, codes: Iterable[str], preferred: Sequence[str | None]
+) -> dict[str, list[Domain]]:
+    """Each PDB entry's domains, from the first preferred source or SCOP release that has it."""
+    sources = [*preferred, *(name for name, scheme in _classifications(db) if scheme == "scop")]
+    found: dict[str, dict[str, list[Domain]]] = defaultdict(lambda: defaultdict(list))
+    query = """select code, name, region, class, fold, superfamily, family, scheme, source
+        from _store.domains where code in (select unnest(?::varchar[])) order by name"""
+    for code, name, region, *label in db.execute(query, [list(codes)]).fetchall():
+        found[code][label[-1]].append(Domain(name, Label(*label), code, region))
+    return {
+        code: next((offered[source] for source in sources if source in offered), [])
+        for code, offered in found.items()
+    }
+
+
+def adopt_classifications(db: Connection) -> None:
+    """Give each dataset that has no labels the first classification that names its members."""
+    if classifications := _classifications(db):
+        query = """select dataset from _store.datasets
+            except select dataset from _store.sources where kind = 'labels'"""
+        for (dataset,) in db.execute(query).fetchall():
+            covering = read_coverage(db, dataset, "labels")
+            for source in [name for name, _ in classifications if name in covering][:1]:
+                remember_source(db, dataset, "labels", source, Standing.CLASSIFICATION)

@@ -72,7 +72,7 @@ def _describe(node: str) -> str:
 
 
 def _format_ss2(protein: Protein) -> str:
-    lines = [f"# PSIPRED VFORMAT ({_NOTE})", ""]
+    lines = [f"# PSIPRED VFORMAT (PSIPRED layout; {_NOTE})", ""]
     rows = zip(protein.sequence, protein.probabilities.tolist(), strict=True)
     for number, (letter, row) in enumerate(rows, 1):
         state = STATES[row.index(max(row))]

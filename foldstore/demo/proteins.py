@@ -37,10 +37,10 @@ _FAVOURED = {"H": "AELMQKR", "E": "VIYFTWC", "C": "GPNDS"}
 _LENGTHS = {"H": (9, 17), "E": (4, 9)}
 _ANGLES = {
     "H": [(-62, -43)],
-    "E": [(-120, 135)],
+    "E": [(-130, 128)],
     "C": [(-75, 150), (-90, 0), (60, 40), (-140, 160), (-65, -25)],
 }
-_HAIRPIN_TURN = [(55, 40), (80, 0)]
+_HAIRPIN_TURN = [(60, -120), (-80, 0)]
 
 
 @dataclass(frozen=True, eq=False)

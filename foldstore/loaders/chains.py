@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from foldstore.batch import join_tracks
 from foldstore.loaders.names import file_stem, protein_names
+from foldstore.loaders.sequences import check_length
 from foldstore.records import Entry, Label, Match, Numbering, Structure
 from foldstore.tracks import Track
 
@@ -59,6 +60,7 @@ def name_chains(
     chains: Sequence[Chain], name: str, header: Header, source: str | None, origin: str
 ) -> Structure | Entry:
     """Make one protein of a SCOP domain's file, and a protein for each chain of any other."""
+    check_length(max(len(chain.sequence) for chain in chains))
     stem = file_stem(name)
     if archived := _ARCHIVE_NAME.fullmatch(stem):
         stem = archived[1]

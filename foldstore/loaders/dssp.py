@@ -58,8 +58,10 @@ def _read_header(head: str, name: str) -> Header:
     found = re.search(r"^HEADER.{56}(.{4})", head, re.MULTILINE)
     code = pdb_code(found[1]) if found else None
     sid = re.search(r"^HEADER +SCOPe?/ASTRAL domain (\S+)", head, re.MULTILINE)
-    predictor = None if code else predictor_named(head) or predictor_of_name(name)
-    return Header(code, predictor, sid[1] if sid else None)
+    predictor = predictor_named(head) or predictor_of_name(name)
+    if found and found[1].startswith("AF-"):
+        predictor = "alphafold"
+    return Header(code, None if code else predictor, sid[1] if sid else None)
 
 
 def _read_chains(rows: NDArray[np.uint8], places: NDArray[np.integer]) -> list[Chain]:

@@ -92,6 +92,12 @@ CREATE TABLE _store.imported_hits (
     evalue DOUBLE NOT NULL
 );
 
+CREATE TABLE _store.kept_inputs (
+    holder VARCHAR NOT NULL,
+    name VARCHAR NOT NULL,
+    parquet BLOB NOT NULL
+);
+
 CREATE TABLE _store.keys (
     protein_id BIGINT NOT NULL,
     key BIGINT NOT NULL
@@ -115,6 +121,23 @@ CREATE TABLE _store.memberships (
     brought_by BIGINT NOT NULL
 );
 
+CREATE TABLE _store.model_rows (
+    model VARCHAR NOT NULL,
+    row BIGINT NOT NULL,
+    protein_id BIGINT NOT NULL,
+    label VARCHAR NOT NULL,
+    "group" BIGINT NOT NULL
+);
+
+CREATE TABLE _store.models (
+    model VARCHAR NOT NULL,
+    created TIMESTAMP WITHOUT TIME ZONE NOT NULL,
+    dataset VARCHAR NOT NULL,
+    task VARCHAR NOT NULL,
+    record VARCHAR NOT NULL,
+    PRIMARY KEY (model)
+);
+
 CREATE TABLE _store.nodes (
     source VARCHAR NOT NULL,
     node VARCHAR NOT NULL,
@@ -125,6 +148,15 @@ CREATE TABLE _store.pins (
     holder VARCHAR NOT NULL,
     kind VARCHAR NOT NULL,
     name VARCHAR NOT NULL
+);
+
+CREATE TABLE _store.predictions (
+    dataset VARCHAR NOT NULL,
+    model VARCHAR NOT NULL,
+    protein_id BIGINT NOT NULL,
+    basis VARCHAR NOT NULL,
+    created TIMESTAMP WITHOUT TIME ZONE NOT NULL,
+    answer VARCHAR NOT NULL
 );
 
 CREATE TABLE _store.proteins (

@@ -15,6 +15,7 @@ _EXPORTS = {
     "Database": "api",
     "FeatureTransformer": "transformer",
     "FoldstoreError": "errors",
+    "GroupedKFold": "analysis.splitter",
     "UsageError": "errors",
     "feature": "features.custom",
 }

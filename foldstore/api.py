@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
+    from foldstore.pipeline.defined import Defined
+    from foldstore.analysis.subsets import Subset
     from foldstore.pipeline.derive import Derived
     from foldstore.pipeline.export import Exported
     from foldstore.pipeline.load import Loaded
@@ -74,6 +76,18 @@ class Database:
         return load(
             self.store, _flat(paths), dataset=dataset, source=source, split=split, **options
         )
+
+    def create_dataset(self, name: str, parent: str | None = None, **options: Any) -> Subset:
+        """Make a dataset from another. The view `dropped` says why each protein was left out.
+
+        The options are `where` (SQL), `max_identity` (percent), `min_per_label`, `target`,
+        `test_fraction`, `seed`, `source` and `workers`. `from_` is another name for `parent`.
+        """
+        from foldstore.analysis.subsets import create_dataset
+
+        return create_dataset(self.store, name, options.pop("from_", parent), **options)
+
+    dataset_create = create_dataset
 
     def derive(
         self,
@@ -135,6 +149,23 @@ class Database:
             return materialize(
                 self.store, dataset, _flat(given), source=source, workers=workers, executor=executor
             )
+
+    def define(
+        self,
+        name: str,
+        sql: str | None = None,
+        *,
+        file: PathLike | pd.DataFrame | None = None,
+        dataset: str | None = None,
+    ) -> Defined:
+        """Make a versioned feature set from a query, or from a matrix keyed by name.
+
+        The query gives `protein_id` and columns of numbers, and may not read labels. The matrix is
+        a CSV, TSV, xlsx or Parquet file, or a DataFrame; the result's `notes` say what was left out.
+        """
+        from foldstore.pipeline.own import define_set
+
+        return define_set(self.store, name, sql, file, dataset)
 
     def frame(
         self, dataset: str | None = None, features: Sets = (), *, source: SourceChoice = None

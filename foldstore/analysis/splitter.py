@@ -42,7 +42,7 @@ def check_fraction(fraction: float) -> None:
 def _deal(
     groups: ArrayLike, labels: ArrayLike | None, shares: NDArray[np.float64], seed: int
 ) -> NDArray[np.int64]:
-    """Put each group in turn into the part that then holds the least of its labels, for its size."""
+    """Put each group into the part that, for its size, holds the least of its labels."""
     from scipy.sparse import csr_array
 
     if seed < 0:

@@ -47,7 +47,7 @@ class Subset:
 def create_dataset(
     store: Store,
     name: str,
-    parent: str,
+    parent: str | None,
     *,
     where: str | None = None,
     max_identity: float | None = None,
@@ -127,7 +127,7 @@ def _is_made(db: Connection, name: str, recipe: str, members: list | None = None
     ):
         return True
     raise FoldstoreError(
-        f"there is already another dataset named {name}; choose a new name, or remove it first"
+        f"there is already another dataset named {name}; choose a new name, or see `foldstore remove`"
     )
 
 

@@ -1,6 +1,8 @@
 """Alignments among the store's proteins: computed once, or loaded from a search program's table."""
 
+import time
 from collections.abc import Sequence
+from concurrent.futures import Executor
 
 import numpy as np
 
@@ -14,12 +16,16 @@ from foldstore.store.datasets import find_dataset, member_ids
 from foldstore.store.proteins import Member, find_members
 from foldstore.store.rows import Ids
 
+_SECONDS_BETWEEN_COMMITS = 10
 
-def derive_hits(store: Store, dataset: str | None, workers: int | None = None) -> int:
+
+def derive_hits(
+    store: Store, dataset: str | None, workers: int | None = None, executor: Executor | None = None
+) -> int:
     """Align a dataset's proteins with each other, and count the pairs that have a hit."""
     with store.reading() as db:
         ids = member_ids(db, find_dataset(db, dataset))
-    library, hits = _distinct_hits(store, ids, workers)
+    library, hits = _distinct_hits(store, ids, Workers(workers, executor))
     copies = np.bincount(library.ranks)
     return int(copies[hits.query] @ copies[hits.target] + copies @ (copies - 1) // 2)
 
@@ -37,7 +43,7 @@ def hits_among(
     Hits index `ids`. Those that were loaded for the datasets `imported` are added.
     """
     ids = np.asarray(ids, np.int64)
-    library, distinct = _distinct_hits(store, ids, workers)
+    library, distinct = _distinct_hits(store, ids, Workers(workers))
     hits = library.among_rows(distinct, copies=copies)
     if not imported:
         return hits
@@ -46,8 +52,7 @@ def hits_among(
     return Hits.join([hits, loaded])
 
 
-def _distinct_hits(store: Store, ids: Ids, workers: int | None) -> tuple[Library, Hits]:
-    threads = Workers(workers).size
+def _distinct_hits(store: Store, ids: Ids, workers: Workers) -> tuple[Library, Hits]:
     with store.reading() as db:
         sequences, row_keys = stored.read_sequences(db, ids)
         library = Library(sequences)
@@ -55,23 +60,27 @@ def _distinct_hits(store: Store, ids: Ids, workers: int | None) -> tuple[Library
         keys[library.ranks] = row_keys
         known = stored.read_searched(db, library.method, keys)
     if not np.bitwise_and.reduce(known):
-        _search(store, library, keys, known, threads)
+        _search(store, library, keys, known, workers)
     with store.reading() as db:
         return library, stored.read_alignments(db, library.method, keys, library.lengths)
 
 
-def _search(store: Store, library: Library, keys: Ids, known: Ids, threads: int) -> None:
-    """Commit step by step. What an interrupted search finished is known to the next."""
-    done, search = 0, None
+def _search(store: Store, library: Library, keys: Ids, known: Ids, workers: Workers) -> None:
+    """Commit now and then. What an interrupted search finished is known to the next."""
+    search, saved, shown, since = None, 0, 0, time.monotonic()
+    found: list[Hits] = []
     with progress("Aligning", len(keys)) as advance:
-        for stop, hits in library.search(library.method, known, threads):
-            found = Hits.join([hits, library.identical(np.arange(done, stop))])
-            with store.writing() as db:
-                search = search or stored.start_search(db)
-                stored.write_alignments(db, library.method, keys, found)
-                stored.extend_search(db, library.method, search, keys[done:stop])
-            advance(stop - done)
-            done = stop
+        for done, hits in library.search(library.method, known, workers.map):
+            found.append(hits)
+            advance(done - shown)
+            shown = done
+            if done == len(keys) or time.monotonic() - since >= _SECONDS_BETWEEN_COMMITS:
+                hits = Hits.join([*found, library.identical(np.arange(saved, done))])
+                with store.writing() as db:
+                    search = search or stored.start_search(db)
+                    stored.write_alignments(db, library.method, keys, hits)
+                    stored.extend_search(db, library.method, search, keys[saved:done])
+                found, saved, since = [], done, time.monotonic()
 
 
 def load_hits(

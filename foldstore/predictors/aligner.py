@@ -3,22 +3,22 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from foldstore.predictors.pairwise import Targets, self_bits, spans, standard_letters
-from foldstore.predictors.seeds import Seeds, cut
+from foldstore.predictors.seeds import cut, seeded_pairs
 
 EXHAUSTIVE_RESIDUES = 2_000_000
 """Up to this size of a set, every pair is aligned. Above it, only those with a seed."""
 
 MAX_EVALUE = {"exhaustive": 1e-2, "seeded": 1e-4}
 
-_STEP_RESIDUES = {"exhaustive": 200_000, "seeded": 1_000_000}
+# Residues of queries and of targets in one task, for some seconds of work.
+_TILE = {"exhaustive": (20_000, EXHAUSTIVE_RESIDUES), "seeded": (700_000, 700_000)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,35 +107,39 @@ class Library:
         return "exhaustive" if self.lengths.sum() <= EXHAUSTIVE_RESIDUES else "seeded"
 
     def search(
-        self, method: str, known: NDArray[np.int64], workers: int | None = None
+        self, method: str, known: NDArray[np.int64], run: Callable
     ) -> Iterator[tuple[int, Hits]]:
-        """Align each sequence with those before it, and say at each step how many are done.
+        """Align each sequence with those before it, and say after each task how many are done.
 
-        `known` has bit flags for each sequence. Two that share a flag are not aligned.
+        `known` has bit flags for each sequence. Two that share a flag are not aligned. `run` works
+        as `map`, and may use other processes.
         """
         letters = [standard_letters(each) for each in self.sequences]
-        targets = Targets(letters)
+        height, width = _TILE[method]
+        tiles = [
+            (ours, theirs)
+            for ours in cut(self.lengths, height)
+            for theirs in cut(self.lengths[: ours.stop], width)
+        ]
+        tasks = (
+            (method, *(_Side(each.start, letters[each], known[each]) for each in tile))
+            for tile in tiles
+        )
+        for (ours, theirs), rows in zip(tiles, run(_align_tile, tasks), strict=True):
+            done = ours.stop if theirs.stop == ours.stop else ours.start
+            yield done, Hits.of(self.lengths, *rows.T)
 
-        def align_one(task: tuple[int, NDArray[np.int64] | None]) -> NDArray[np.float64]:
-            query, chosen = task
-            chosen = np.arange(query) if chosen is None else chosen[chosen < query]
-            chosen = chosen[known[chosen] & known[query] == 0]
-            rows = targets.align(letters[query], chosen, MAX_EVALUE[method])
-            return np.column_stack((np.full(len(rows), query), rows))
-
-        with _threads(workers) as run:
-            for step in cut(self.lengths, _STEP_RESIDUES[method]):
-                tasks: Iterator[tuple[int, NDArray[np.int64] | None]]
-                if method == "seeded":
-                    tasks = _seeded(letters, step, known, run)
-                else:
-                    tasks = ((query, None) for query in range(step.start, step.stop))
-                rows = np.concatenate([np.empty((0, 6)), *run(align_one, tasks)])
-                yield step.stop, Hits.of(self.lengths, *rows.T)
+    def find(self, method: str, known: NDArray[np.int64], workers: int | None) -> Hits:
+        """A whole `search`, on threads: Opal and NumPy release the interpreter's lock."""
+        pool = ThreadPoolExecutor(workers or os.cpu_count())
+        try:
+            return Hits.join([hits for _, hits in self.search(method, known, pool.map)])
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     def identical(self, ranks: NDArray[np.int64]) -> Hits:
         """The hits of these sequences with themselves."""
-        bits = [self_bits(self.sequences[rank]) for rank in ranks]
+        bits = self_bits([self.sequences[rank] for rank in ranks])
         return Hits.of(self.lengths, ranks, ranks, bits, *np.ones((3, len(ranks))))
 
     def among_rows(self, hits: Hits, *, copies: bool = True) -> Hits:
@@ -150,28 +154,38 @@ class Library:
         return both[both.query < both.target]
 
 
-def _seeded(
-    letters: Sequence[bytes], step: slice, known: NDArray[np.int64], run: Callable
-) -> Iterator[tuple[int, NDArray[np.int64]]]:
-    """Each query of a step that has any targets with a seed, and those targets."""
-    for flags in np.unique(known[step]):
-        queries = step.start + np.flatnonzero(known[step] == flags)
-        targets = np.flatnonzero(known[: queries[-1]] & flags == 0)
-        if len(targets):
-            seeds = Seeds([letters[each] for each in queries])
-            query, target = seeds.pairs([letters[each] for each in targets], run).T
+class _Side(NamedTuple):
+    """Consecutive sequences of a library."""
+
+    start: int
+    letters: list[bytes]
+    known: NDArray[np.int64]
+
+
+def _align_tile(task: tuple[str, _Side, _Side]) -> NDArray[np.float64]:
+    """A row for each hit: the query, the target and the measures."""
+    method, ours, theirs = task
+    targets, found = Targets(theirs.letters), [np.empty((0, 6))]
+    for query, chosen in _candidates(method, ours, theirs):
+        earlier = chosen[chosen + theirs.start < query + ours.start]
+        rows = targets.align(ours.letters[query], earlier, MAX_EVALUE[method])
+        rows[:, 0] += theirs.start
+        found.append(np.column_stack((np.full(len(rows), query + ours.start), rows)))
+    return np.concatenate(found)
+
+
+def _candidates(method: str, ours: _Side, theirs: _Side) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """Queries, each with the targets to align it with."""
+    for flags in np.unique(ours.known):
+        queries = np.flatnonzero(ours.known == flags)
+        targets = np.flatnonzero(theirs.known & flags == 0)
+        if len(targets) and method == "exhaustive":
+            yield from ((query, targets) for query in queries)
+        elif len(targets):
+            one, other = [ours.letters[i] for i in queries], [theirs.letters[i] for i in targets]
+            query, target = seeded_pairs(one, other).T
             having, firsts = np.unique(query, return_index=True)
             yield from zip(queries[having], np.split(targets[target], firsts)[1:], strict=True)
-
-
-@contextmanager
-def _threads(workers: int | None) -> Iterator[Callable]:
-    """Give a parallel `map`. Opal and NumPy release the interpreter's lock."""
-    pool = ThreadPoolExecutor(workers or os.cpu_count())
-    try:
-        yield map if workers == 1 else pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def align_all(sequences: Sequence[str], workers: int | None = None, *, copies: bool = True) -> Hits:
@@ -180,8 +194,8 @@ def align_all(sequences: Sequence[str], workers: int | None = None, *, copies: b
     Without `copies`, only the first of identical sequences has any.
     """
     library = Library(sequences)
-    steps = library.search(library.method, np.zeros_like(library.lengths), workers)
-    return library.among_rows(Hits.join([hits for _, hits in steps]), copies=copies)
+    hits = library.find(library.method, np.zeros_like(library.lengths), workers)
+    return library.among_rows(hits, copies=copies)
 
 
 def align(queries: Sequence[str], targets: Sequence[str], workers: int | None = None) -> Hits:
@@ -191,6 +205,6 @@ def align(queries: Sequence[str], targets: Sequence[str], workers: int | None = 
     known = np.full(len(library.sequences), 0b11)
     known[ours] &= 0b01
     known[theirs] &= 0b10
-    found = Hits.join([hits for _, hits in library.search(Library(targets).method, known, workers)])
+    found = library.find(Library(targets).method, known, workers)
     twins = library.identical(np.intersect1d(ours, theirs))
     return Hits.join([found.mirrored(), twins]).spread(ours, theirs)

@@ -20,6 +20,9 @@ PIECE = 2000
 """A traceback takes memory by the product of the lengths, so a longer target is cut in pieces."""
 
 _LETTERS = bytes(byte if chr(byte) in AMINO_ACIDS else ord("X") for byte in range(256))
+_OWN_SCORES = bytes(
+    max(int(ALIGNER.scoring_matrix[letter, letter]), 0) for letter in _LETTERS.decode()
+)
 
 
 def standard_letters(sequence: str) -> bytes:
@@ -31,11 +34,10 @@ def to_bits(score: NDArray[np.number]) -> NDArray[np.float64]:
     return (LAMBDA * score - math.log(K)) / math.log(2)
 
 
-def self_bits(sequence: str) -> float:
-    """The score of a sequence's known residues against themselves."""
-    letters, matrix = standard_letters(sequence), ALIGNER.scoring_matrix
-    score = sum(letters.count(ord(each)) * matrix[each, each] for each in AMINO_ACIDS)
-    return float(to_bits(np.array(score)))
+def self_bits(sequences: Sequence[str]) -> NDArray[np.float64]:
+    """The score of each sequence's known residues against themselves."""
+    scores = [sum(standard_letters(each).translate(_OWN_SCORES)) for each in sequences]
+    return to_bits(np.array(scores))
 
 
 class Targets:

@@ -5,7 +5,7 @@ two sequences alone: there is no ranking, and no cap on the number of partners.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -28,7 +28,6 @@ LEAST_SCORE = 38
 
 _MARGIN = 40
 _WORDS_AT_ONCE = 1 << 16
-_RESIDUES_AT_ONCE = 1 << 18
 
 # Purification tags and runs of one residue would pair most of a set with itself.
 _UNSPECIFIC = re.compile(rb"H{5,}(?:SSG(?:LVPRGSH|[A-Z]{0,8}ENLYFQ))?|([A-WYZ])\1{5,}")
@@ -43,8 +42,8 @@ def _table(groups: Sequence[str]) -> NDArray[np.uint8]:
 
 _KIND = _table(KINDS)
 _LETTER = _table(ALIGNER.alphabet.letters)
-_SCORES = np.zeros((256, 256), np.int8)
-_SCORES[: len(ALIGNER.alphabet), : len(ALIGNER.alphabet)] = list(ALIGNER.scoring_matrix)
+_RAISED_SCORES = np.zeros((256, 256), np.uint8)
+_RAISED_SCORES[: len(ALIGNER.alphabet), : len(ALIGNER.alphabet)] = np.add(ALIGNER.scoring_matrix, 4)
 
 
 class Text:
@@ -84,54 +83,40 @@ def _bit_windows(bits: NDArray[np.uint8]) -> NDArray[np.uint64]:
     return packed
 
 
-class Seeds:
-    """The words of some queries."""
+def seeded_pairs(queries: Sequence[bytes], targets: Sequence[bytes]) -> NDArray[np.int64]:
+    """Rows of a query's and a target's index, in ascending order."""
+    ours, theirs = Text(queries, "W"), Text(targets, "C")
+    keys = np.empty(0, np.int64)
+    for shape in SHAPES:
+        keys = _distinct(np.concatenate([keys, *_pairs(ours, theirs, shape)]))
+    return np.column_stack((keys >> 32, keys & 0xFFFFFFFF))
 
-    def __init__(self, queries: Sequence[bytes]) -> None:
-        self._text = Text(queries, "W")
-        self._indexes = []
-        for shape in SHAPES:
-            words, places = self._text.words(shape)
-            counts = np.bincount(words, minlength=len(KINDS) ** shape.count("1"))
-            starts = np.concatenate(([0], np.cumsum(counts))).astype(np.int32)
-            marks = [each[places - 12] for each in self._text.marks]
-            self._indexes.append((starts, places.astype(np.int32), marks))
 
-    def pairs(self, targets: Sequence[bytes], run: Callable = map) -> NDArray[np.int64]:
-        """Rows of a query's and a target's index, in ascending order. `run` works as `map`."""
-
-        def of_part(part: slice) -> NDArray[np.int64]:
-            found = self._pairs(Text(targets[part], "C"))
-            return _distinct(np.concatenate([np.empty(0, np.int64), *found])) + part.start
-
-        parts = cut(np.fromiter(map(len, targets), np.int64), _RESIDUES_AT_ONCE)
-        keys = np.sort(np.concatenate([np.empty(0, np.int64), *run(of_part, parts)]))
-        return np.column_stack((keys >> 32, keys & 0xFFFFFFFF))
-
-    def _pairs(self, text: Text) -> Iterator[NDArray[np.int64]]:
-        for shape, (starts, our_places, our_marks) in zip(SHAPES, self._indexes, strict=True):
-            words, places = text.words(shape)
-            first = starts[words]
-            counts = starts[words + 1] - first
-            marks = [each[places - 12] for each in text.marks]
-            for part in cut(counts, _WORDS_AT_ONCE):
-                ours = spans(first[part], counts[part])
-                theirs = np.repeat(np.arange(part.start, part.stop), counts[part])
-                unlike = our_marks[0].take(ours) ^ marks[0].take(theirs)
-                unlike |= our_marks[1].take(ours) ^ marks[1].take(theirs)
-                alike = 32 - np.bitwise_count((unlike | unlike >> 32).astype(np.uint32))
-                likely = np.flatnonzero(alike >= LEAST_ALIKE)
-                here, there = our_places[ours[likely]], places[theirs[likely]]
-                good = alike[likely] >= SURELY_ALIKE
-                good[~good] = _score(self._text, here[~good], text, there[~good]) >= LEAST_SCORE
-                yield _distinct(self._text.owners[here[good]] << 32 | text.owners[there[good]])
+def _pairs(ours: Text, theirs: Text, shape: str) -> Iterator[NDArray[np.int64]]:
+    (our_words, our_places), (words, places) = ours.words(shape), theirs.words(shape)
+    our_marks = [each[our_places - 12] for each in ours.marks]
+    marks = [each[places - 12] for each in theirs.marks]
+    uses = np.bincount(our_words, minlength=len(KINDS) ** shape.count("1"))
+    first, counts = (np.cumsum(uses) - uses)[words], uses[words]
+    for part in cut(counts, _WORDS_AT_ONCE):
+        one = spans(first[part], counts[part])
+        other = np.repeat(np.arange(part.start, part.stop), counts[part])
+        unlike = our_marks[0].take(one) ^ marks[0].take(other)
+        unlike |= our_marks[1].take(one) ^ marks[1].take(other)
+        alike = 32 - np.bitwise_count((unlike | unlike >> 32).astype(np.uint32))
+        likely = np.flatnonzero(alike >= LEAST_ALIKE)
+        here, there = our_places[one[likely]], places[other[likely]]
+        good = alike[likely] >= SURELY_ALIKE
+        good[~good] = _score(ours, here[~good], theirs, there[~good]) >= LEAST_SCORE
+        yield _distinct(ours.owners[here[good]] << 32 | theirs.owners[there[good]])
 
 
 def _score(ours: Text, here: NDArray, theirs: Text, there: NDArray) -> NDArray[np.int16]:
     """The best score of a stretch through each word, in steps of eight residues."""
     pairs = ours.windows[here - 28].astype(np.uint16) << 8 | theirs.windows[there - 28]
-    # Eight scores are added by one multiplication, made positive so that none borrows.
-    eights = (_SCORES.ravel() + 4).take(pairs).view(np.uint64) * np.uint64(0x0101010101010101) >> 56
+    # Eight scores are added by one multiplication, each raised by 4 so that none borrows.
+    scores = _RAISED_SCORES.take(pairs)
+    eights = scores.view(np.uint64) * np.uint64(0x0101010101010101) >> 56
     steps = np.ascontiguousarray(eights.T, np.int16) - 32
     left, right = steps[0], steps[7]
     for step in (1, 2, 3):

@@ -1,4 +1,4 @@
-"""Reading and writing alignments. Those made here are kept by sequence, imported ones by protein."""
+"""Reading and writing alignments. Computed ones are kept by sequence, imported ones by protein."""
 
 from collections.abc import Sequence
 

@@ -6,7 +6,7 @@ Methods import what they need when they are called, so that a command loads only
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from foldstore.errors import UsageError, unknown_name
@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
-    from foldstore.pipeline.defined import Defined
+    from foldstore.analysis.papers.report import Reproduction
     from foldstore.analysis.subsets import Subset
+    from foldstore.pipeline.defined import Defined
     from foldstore.pipeline.derive import Derived
     from foldstore.pipeline.export import Exported
     from foldstore.pipeline.load import Loaded
@@ -208,6 +209,24 @@ class Database:
         from foldstore.pipeline.export import export
 
         return export(self.store, dataset, output, features, source=source, missing=missing)
+
+    def reproduce(
+        self,
+        paper: str,
+        datasets: str | Sequence[str] | None = None,
+        *,
+        output: PathLike | None = None,
+        library: str | None = None,
+    ) -> Reproduction:
+        """Run pbf, supersecondary, torsion-lda, pfp-rfsm or best, beside the published figures.
+
+        The result prints as the command does, and has `tables`, `figures` and `missing`. They are
+        also written to the folder `output`, if one is named. `library` is the dataset of
+        structures for torsion-lda.
+        """
+        from foldstore.analysis.papers import reproduce
+
+        return reproduce(self.store, paper, datasets, output, library)
 
     def status(self) -> Status:
         """The datasets, their coverage by each source, the feature versions and the size."""

@@ -162,7 +162,7 @@ class Database:
         """Make a versioned feature set from a query, or from a matrix keyed by name.
 
         The query gives `protein_id` and columns of numbers, and may not read labels. The matrix is
-        a CSV, TSV, xlsx or Parquet file, or a DataFrame; the result's `notes` say what was left out.
+        a CSV, TSV, xlsx or Parquet file, or a DataFrame. The result's `notes` say what is left out.
         """
         from foldstore.pipeline.own import define_set
 

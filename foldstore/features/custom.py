@@ -12,9 +12,10 @@ import numpy as np
 
 from foldstore.batch import Batch, blank_field
 from foldstore.errors import FoldstoreError, UsageError
+from foldstore.features.catalogue import own_name
 from foldstore.features.contract import FeatureSet, Matrix, Value, feature_set
 from foldstore.features.fingerprint import fingerprint
-from foldstore.features.labels import column_names, set_name
+from foldstore.features.labels import column_names
 
 ENTRY_POINTS = "foldstore.features"
 
@@ -118,24 +119,29 @@ def feature(function: Callable[..., Any] | None = None, /, **declaration: Any) -
     return own
 
 
-def own_names() -> list[str]:
-    """The sets that this process has declared, and those of installed packages."""
-    return list(dict.fromkeys([*_DECLARED, *_entry_points().names]))
+class OwnSets(Mapping[str, OwnSet]):
+    """The sets of this process and of installed packages, loaded and revised when asked for."""
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted({*_DECLARED, *_entry_points().names}))
 
-def own_set(name: str) -> OwnSet | None:
-    """The user's set of this name, with the revision that it has now."""
-    if name in _DECLARED:
-        return _DECLARED[name].revised()
-    for entry in _entry_points().select(name=name):
+    def __len__(self) -> int:
+        return len(set(iter(self)))
+
+    def __contains__(self, name: object) -> bool:
+        return name in _DECLARED or name in _entry_points().names
+
+    def __getitem__(self, name: str) -> OwnSet:
+        if name in _DECLARED:
+            return _DECLARED[name].revised()
+        entry = _entry_points()[name]
         try:
             found = entry.load()
         except Exception as error:
             raise FoldstoreError(f"cannot load {entry.value}: {_worded(error)}") from error
         if not isinstance(found, OwnSet):
             raise FoldstoreError(f"{entry.value} must be decorated with @foldstore.feature")
-        return replace(found, name=set_name(name)).revised()
-    return None
+        return replace(found, name=own_name(name)).revised()
 
 
 def _entry_points() -> Any:
@@ -152,11 +158,7 @@ def _declare(
     name: str | None = None,
     **options: Any,
 ) -> OwnSet:
-    from foldstore.features.catalogue import builtin_sets
-
-    name = set_name(name or written.__name__)
-    if name in builtin_sets():
-        raise UsageError(f"{name} is a built-in set; give yours another name")
+    name = own_name(name or written.__name__)
     arguments = inspect.signature(written).parameters.values()
     needed = [each.name for each in arguments if each.default is each.empty]
     parameters = [each for each in arguments if type(each.default) in (int, float, str)]

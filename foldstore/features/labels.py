@@ -1,4 +1,4 @@
-"""Names of sets and columns: those that several families share, and those that users give."""
+"""Names of columns: those that several families share, and those that users give."""
 
 import re
 from collections import Counter
@@ -46,19 +46,6 @@ def gaps(gap: int) -> list[str]:
     """From gap0 to this gap, which must be in range."""
     check_range("gap", gap, 0, MAX_LAG)
     return [f"gap{each}" for each in range(gap + 1)]
-
-
-def set_name(name: str) -> str:
-    """A user's name for a set, in lower case, if it cannot be taken for a variant or a version."""
-    lower = name.lower()
-    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", lower) or len(lower) > 63:
-        raise UsageError(
-            f"a set cannot be named {name!r}: use up to 63 letters, digits and single "
-            "underscores, starting with a letter"
-        )
-    if re.search(r"_v\d+$", lower):
-        raise UsageError(f"a set cannot be named {name!r}: that ending stands for a version")
-    return lower
 
 
 def column_names(given: Sequence[object]) -> list[str]:

@@ -11,8 +11,7 @@ import pytest
 from foldstore import feature
 from foldstore.batch import Batch
 from foldstore.errors import FoldstoreError, UsageError
-from foldstore.features import custom
-from foldstore.features.custom import own_set
+from foldstore.features.custom import OwnSets
 from foldstore.tracks import Pssm, SecondaryStructure
 
 
@@ -150,7 +149,7 @@ def mine(sequence, k=90):
 
 def revision(cell):
     exec(cell, {"__name__": "__main__"})
-    return own_set("mine").revision
+    return OwnSets()["mine"].revision
 
 
 @pytest.mark.parametrize(
@@ -188,12 +187,12 @@ def test_a_value_changed_later_counts_but_the_functions_own_cache_does_not():
     def cached(sequence):
         return memo.setdefault(sequence, scale["A"])
 
-    first = own_set("cached")
+    first = OwnSets()["cached"]
     values(first, "AA", "CC")
-    assert memo and own_set("cached").revision == first.revision
+    assert memo and OwnSets()["cached"].revision == first.revision
     scale["A"] = 2
     values(first, "DD")
-    assert own_set("cached").revision != first.revision
+    assert OwnSets()["cached"].revision != first.revision
 
 
 def test_a_package_offers_sets_by_an_entry_point_and_its_helpers_count(tmp_path, monkeypatch):
@@ -213,12 +212,20 @@ def test_a_package_offers_sets_by_an_entry_point_and_its_helpers_count(tmp_path,
     """
     (tmp_path / "lab_sets.py").write_text(textwrap.dedent(source))
     monkeypatch.syspath_prepend(tmp_path)
-    assert "lab_size" in custom.own_names()
-    found = own_set("lab_size")
+    assert "lab_size" in list(OwnSets())
+    found = OwnSets()["lab_size"]
     assert (found.name, values(found, "ACD")) == ("lab_size", [[6]])
     assert "lab_helpers.scale" in found.text
     sys.modules["lab_helpers"].FACTOR = 3
-    assert own_set("lab_size").revision != found.revision
+    assert OwnSets()["lab_size"].revision != found.revision
     for name, message in {"bare": "must be decorated", "gone": "cannot load nil:x"}.items():
         with pytest.raises(FoldstoreError, match=message):
-            own_set(name)
+            OwnSets()[name]
+
+
+def test_the_names_of_sets_from_outside_the_catalogue_are_kept_free():
+    from foldstore.analysis.learning import learned_sets
+
+    for name in ["esm2", *learned_sets()]:
+        with pytest.raises(UsageError, match="built-in"):
+            feature(lambda sequence: 1, name=name)

@@ -127,7 +127,7 @@ def _is_made(db: Connection, name: str, recipe: str, members: list | None = None
     ):
         return True
     raise FoldstoreError(
-        f"there is already another dataset named {name}; choose a new name, or see `foldstore remove`"
+        f"another dataset is already named {name}; choose a new name, or see `foldstore remove`"
     )
 
 

@@ -18,7 +18,7 @@ import pandas as pd
 
 import foldstore
 from foldstore.analysis.homology import homology_groups
-from foldstore.pipeline.hits import hits_among
+from foldstore.pipeline.hits import links_among
 from foldstore.tracks import AMINO_ACIDS
 
 COLUMNS = ["query", "target", "fident", "qcov", "tcov", "evalue"]
@@ -78,10 +78,10 @@ def grouping(db, folder, options):
     db.load(folder / "big.fasta", dataset="big")
     query = """select protein_id from members join proteins using (protein_id)
         where dataset = 'big' order by name[2:]::int"""
-    ids = db.sql(query)["protein_id"]
+    ids = db.sql(query)["protein_id"].to_numpy()
     for run in ("first", "second"):
         with timed(f"{run} grouping of {len(ids):,} proteins"):
-            hits = hits_among(db.store, ids, options.workers, copies=False)
+            hits = links_among(db.store, ids, options.workers)
             groups = homology_groups(sequences, hits)
     whole = pd.Series(groups).groupby(origins).nunique().eq(1).mean()
     print(f"{len(hits):,} hits, {groups.max() + 1:,} groups, largest {np.bincount(groups).max():,}")

@@ -15,7 +15,7 @@ from foldstore.analysis.study import Block, Origin, Study
 from foldstore.analysis.targets import LEVELS, clean_text
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.features.contract import Matrix
-from foldstore.pipeline.hits import hits_among
+from foldstore.pipeline.hits import hits_among, links_among
 from foldstore.pipeline.materialize import materialize
 from foldstore.pipeline.sets import parse_sets
 from foldstore.store.connection import Store
@@ -215,7 +215,7 @@ def _with_relatives(store: Store, study: Study) -> Study:
             found = read_tracks(db, kind, ids, origin.sources[kind])
             by_id = {each.protein_id: each.track for each in found}
             tracks[kind] = [by_id.get(protein_id) for protein_id in ids.tolist()]
-    links = hits_among(store, ids, imported=list(study.rows["dataset"].unique()), copies=False)
+    links = links_among(store, ids, imported=list(study.rows["dataset"].unique()))
     hits = hits_among(store, ids) if "hits" in inputs else study.hits
     return replace(
         study, links=links[related(links)], hits=hits, tracks=tracks, references=references

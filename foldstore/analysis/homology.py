@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from foldstore.predictors.aligner import Hits, Library
+from foldstore.predictors.crowds import stand_ins
 
 MIN_IDENTITY = 0.3
 MIN_COVERAGE = 0.5
@@ -31,7 +32,7 @@ def homology_groups(
 ) -> NDArray[np.int64]:
     """A group number for each row, which does not depend on the order of the rows.
 
-    Rows are in one group if a chain links them in which each step is an identical sequence, a
+    Rows are in one group if a chain links them in which each step is a shared stand-in, a
     `related` hit, a shared family, or a shared value in one of the `extra` columns. Missing values
     and SCOP's bins of unassigned domains, the families numbered 0, link nothing.
     """
@@ -40,7 +41,7 @@ def homology_groups(
 
     ranks = Library(sequences).ranks
     close = hits[related(hits)]
-    links = [(close.query, close.target)]
+    links = [(close.query, close.target), (np.arange(len(ranks)), stand_ins(sequences))]
     for column in (*([] if families is None else [families]), *extra):
         links.append((np.arange(len(ranks)), _first_rows(column, len(ranks))))
     one, other = ranks[np.concatenate(links, axis=1)]
@@ -55,7 +56,7 @@ class NearCopies:
 
     identical: NDArray[np.bool_]
     similar: NDArray[np.bool_]
-    """Identical, or `related`."""
+    """Identical, in one crowd of variants, or `related`."""
     same_family: NDArray[np.bool_]
 
     @property
@@ -67,16 +68,15 @@ def near_copies(
     sequences: Sequence[str], hits: Hits, folds: ArrayLike, families: Iterable[Any] | None = None
 ) -> NearCopies:
     """Find the rows that have a near copy in another fold than their own."""
-    ranks, sides = Library(sequences).ranks, np.asarray(folds, np.int64)
-    # A sequence stands for all its rows, by their one fold or else by a fold that no row is in.
-    identical = _divided(ranks, sides)
-    side_of = np.empty_like(ranks)
-    side_of[ranks] = np.where(identical, sides.min(initial=0) - 1, sides)
+    leaders, sides = stand_ins(sequences), np.asarray(folds, np.int64)
+    # A stand-in has the one fold of all its rows, or else a fold that no row is in.
+    divided = _divided(leaders, sides)
+    side_of = np.where(divided, sides.min(initial=0) - 1, sides)
     close = hits[related(hits)].mirrored()
-    ours, theirs = ranks[close.query], ranks[close.target]
-    similar = identical | np.isin(ranks, ours[side_of[ours] != side_of[theirs]])
-    kin = np.arange(len(ranks)) if families is None else _first_rows(families, len(ranks))
-    return NearCopies(identical, similar, _divided(kin, sides))
+    across = close.query[side_of[close.query] != side_of[close.target]]
+    similar = divided | np.isin(leaders, leaders[across])
+    kin = np.arange(len(sides)) if families is None else _first_rows(families, len(sides))
+    return NearCopies(_divided(Library(sequences).ranks, sides), similar, _divided(kin, sides))
 
 
 def confined_labels(labels: ArrayLike, groups: ArrayLike) -> list[Any]:

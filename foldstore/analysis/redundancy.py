@@ -1,12 +1,14 @@
 """Thinning a set of proteins until no two are more alike than a ceiling."""
 
 from collections.abc import Callable, Sequence
+from operator import eq
 
 import numpy as np
 from numpy.typing import NDArray
 
 from foldstore.analysis.homology import MIN_COVERAGE, SIGNIFICANT
 from foldstore.predictors.aligner import Hits, Library
+from foldstore.predictors.crowds import CROWD_IDENTITY, stand_ins
 
 
 def above_ceiling(hits: Hits, ceiling: float) -> NDArray[np.bool_]:
@@ -22,22 +24,23 @@ def above_ceiling(hits: Hits, ceiling: float) -> NDArray[np.bool_]:
 def thin_out(
     sequences: Sequence[str], ceiling: float, find_hits: Callable[[NDArray[np.int64]], Hits]
 ) -> dict[int, tuple[int, float]]:
-    """For each row to drop, a row that is kept and their identity. Earlier rows are preferred.
+    """For each row to drop, a row that it gives way to, and their identity. Earlier rows win.
 
     `find_hits` gives the hits among some rows, whose sequences all differ.
     """
     ranks = Library(sequences).ranks
-    firsts = np.unique(ranks, return_index=True)[1]
-    partners: dict[int, dict[int, float]] = {row: {} for row in sorted(firsts.tolist())}
+    firsts = np.unique(ranks, return_index=True)[1][ranks]
+    leaders = (stand_ins(sequences) if ceiling < CROWD_IDENTITY else firsts).tolist()
+    partners: dict[int, dict[int, float]] = {row: {} for row in sorted(set(leaders))}
     kept: set[int] = set(partners)
     # What remains of a large set is searched again, since a smaller set gets a closer search.
     while True:
         rows = np.array(sorted(kept), np.int64)
         hits = find_hits(rows)
-        close = hits[above_ceiling(hits, ceiling)].mirrored()
+        close = hits[above_ceiling(hits, ceiling)].at(rows).mirrored()
         if not len(close):
             break
-        ends = rows[close.query].tolist(), rows[close.target].tolist(), close.peak_identity.tolist()
+        ends = close.query.tolist(), close.target.tolist(), close.peak_identity.tolist()
         for row, partner, identity in zip(*ends, strict=True):
             partners[row][partner] = max(identity, partners[row].get(partner, 0))
         kept = set()
@@ -45,9 +48,12 @@ def thin_out(
             if kept.isdisjoint(its):
                 kept.add(row)
 
-    def closest(first: int) -> tuple[int, float]:
-        its = {first: 1.0} if first in kept else partners[first]
+    def closest(row: int) -> tuple[int, float]:
+        leader = leaders[row]
+        if leader != row:
+            return leader, sum(map(eq, sequences[row], sequences[leader])) / len(sequences[row])
+        its = partners[row]
         best = max(kept.intersection(its), key=lambda partner: (its[partner], -partner))
         return best, its[best]
 
-    return {row: closest(one) for row, one in enumerate(firsts[ranks].tolist()) if row not in kept}
+    return {row: closest(row) for row in range(len(sequences)) if row not in kept}

@@ -14,7 +14,7 @@ from foldstore.analysis.redundancy import thin_out
 from foldstore.analysis.splitter import check_fraction, grouped_holdout
 from foldstore.analysis.targets import LEVELS, NO_NUMBER, parse_target
 from foldstore.errors import FoldstoreError, UsageError, unknown_name
-from foldstore.pipeline.hits import hits_among
+from foldstore.pipeline.hits import hits_among, links_among
 from foldstore.predictors.aligner import Hits
 from foldstore.store import Connection, Store, datasets
 from foldstore.store.datasets import SourceChoice
@@ -183,8 +183,9 @@ class _Draft:
 
     def split(self, column: str, fraction: float, seed: int) -> None:
         self._once_each()
-        hits = self._hits(self.rows["protein_id"].to_numpy())
-        groups = homology_groups(self.rows["sequence"].tolist(), hits, self.rows["family"])
+        ids, sequences = self.rows["protein_id"].to_numpy(), self.rows["sequence"].tolist()
+        links = links_among(self.store, ids, self.workers, imported=[self.parent])
+        groups = homology_groups(sequences, links, self.rows["family"])
         typed = _typed(column, self.rows[column])
         labels = self._labels(column)
         is_quantity = pa.types.is_floating(typed.type)
@@ -200,7 +201,7 @@ class _Draft:
         return pd.Series(values, self.rows.index, "str")
 
     def _hits(self, ids: np.ndarray) -> Hits:
-        return hits_among(self.store, ids, self.workers, imported=[self.parent], copies=False)
+        return hits_among(self.store, ids, self.workers, imported=[self.parent])
 
     def _once_each(self) -> None:
         """A protein that is in both splits stays in training."""

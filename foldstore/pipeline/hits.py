@@ -8,6 +8,7 @@ import numpy as np
 
 from foldstore.pipeline.workers import Workers
 from foldstore.predictors.aligner import Hits, Library
+from foldstore.predictors.crowds import stand_ins
 from foldstore.progress import progress
 from foldstore.records import Hit
 from foldstore.store import Connection, Store
@@ -25,7 +26,8 @@ def derive_hits(
     """Align a dataset's proteins with each other, and count the pairs that have a hit."""
     with store.reading() as db:
         ids = member_ids(db, find_dataset(db, dataset))
-    library, hits = _distinct_hits(store, ids, Workers(workers, executor))
+        sequences, keys = stored.read_sequences(db, ids)
+    library, hits = _distinct_hits(store, sequences, keys, Workers(workers, executor))
     copies = np.bincount(library.ranks)
     return int(copies[hits.query] @ copies[hits.target] + copies @ (copies - 1) // 2)
 
@@ -42,22 +44,45 @@ def hits_among(
 
     Hits index `ids`. Those that were loaded for the datasets `imported` are added.
     """
+    sequences, keys, loaded = _read(store, ids, imported)
+    library, hits = _distinct_hits(store, sequences, keys, Workers(workers))
+    return Hits.join([library.among_rows(hits, copies=copies), loaded])
+
+
+def links_among(
+    store: Store,
+    ids: Sequence[int] | Ids,
+    workers: int | None = None,
+    *,
+    imported: Sequence[str] = (),
+) -> Hits:
+    """As `hits_among`, but aligning only the stand-ins, which is enough to group and to audit."""
+    sequences, keys, loaded = _read(store, ids, imported)
+    rows = np.unique(stand_ins(sequences))
+    library, hits = _distinct_hits(
+        store, [sequences[i] for i in rows], keys[rows], Workers(workers)
+    )
+    return Hits.join([hits.at(rows[np.argsort(library.ranks)]), loaded])
+
+
+def _read(
+    store: Store, ids: Sequence[int] | Ids, imported: Sequence[str]
+) -> tuple[list[str], Ids, Hits]:
+    """The proteins' sequences and keys, and their imported hits."""
     ids = np.asarray(ids, np.int64)
-    library, distinct = _distinct_hits(store, ids, Workers(workers))
-    hits = library.among_rows(distinct, copies=copies)
-    if not imported:
-        return hits
     with store.reading() as db:
-        loaded = stored.read_imported(db, imported, ids, library.lengths[library.ranks])
-    return Hits.join([hits, loaded])
+        sequences, keys = stored.read_sequences(db, ids)
+        lengths = np.fromiter(map(len, sequences), np.int64)
+        return sequences, keys, stored.read_imported(db, imported, ids, lengths)
 
 
-def _distinct_hits(store: Store, ids: Ids, workers: Workers) -> tuple[Library, Hits]:
+def _distinct_hits(
+    store: Store, sequences: Sequence[str], row_keys: Ids, workers: Workers
+) -> tuple[Library, Hits]:
+    library = Library(sequences)
+    keys = np.empty_like(library.lengths)
+    keys[library.ranks] = row_keys
     with store.reading() as db:
-        sequences, row_keys = stored.read_sequences(db, ids)
-        library = Library(sequences)
-        keys = np.empty_like(library.lengths)
-        keys[library.ranks] = row_keys
         known = stored.read_searched(db, library.method, keys)
     if not np.bitwise_and.reduce(known):
         _search(store, library, keys, known, workers)

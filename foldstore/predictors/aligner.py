@@ -70,6 +70,10 @@ class Hits:
         """These hits, and each from its other side."""
         return Hits.join([self, replace(self, query=self.target, target=self.query)])
 
+    def at(self, rows: NDArray[np.int64]) -> "Hits":
+        """Hits that were found among some rows of a list, as indices into the whole list."""
+        return replace(self, query=rows[self.query], target=rows[self.target])
+
     def between(self, queries: ArrayLike, targets: ArrayLike) -> "Hits":
         """The hits from some rows to others, as indices into those two lists.
 

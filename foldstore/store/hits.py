@@ -67,7 +67,8 @@ def read_alignments(db: Connection, source: str, keys: Ids, lengths: Ids) -> Hit
     with staged(db, "sought", {"key": keys, "rank": np.arange(len(keys))}):
         query = f"""select q.rank as query, t.rank as target, {", ".join(_MEASURES)}
             from _store.alignments join sought q on q.key = query_key
-            join sought t on t.key = target_key where source = ? and query_key <> target_key"""
+            join sought t on t.key = target_key where source = ? and query_key <> target_key
+            order by query, target"""
         return Hits.of(lengths, *db.execute(query, [source]).fetchnumpy().values())
 
 
@@ -77,7 +78,7 @@ def read_imported(db: Connection, datasets: Sequence[str], protein_ids: Ids, len
         query = """select distinct least(q.row, t.row), greatest(q.row, t.row), bits, identity,
                 identity as peak_identity, coverage
             from _store.imported_hits join sought q on q.id = protein_id
-            join sought t on t.id = target_id where list_contains(?, dataset) order by all"""
+            join sought t on t.id = target_id where list_contains(?::text[], dataset) order by all"""
         return Hits.of(lengths, *db.execute(query, [list(datasets)]).fetchnumpy().values())
 
 

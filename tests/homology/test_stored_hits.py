@@ -2,11 +2,11 @@ import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
-from kinship import as_dict, families, load_table, protein
+from kinship import as_dict, families, load_table, mutant, protein
 
-from foldstore.analysis.homology import homology_groups
+from foldstore.analysis.homology import homology_groups, near_copies
 from foldstore.pipeline import hits as pipeline
-from foldstore.pipeline.hits import hits_among
+from foldstore.pipeline.hits import hits_among, links_among
 from foldstore.predictors import aligner
 from foldstore.predictors.aligner import align_all
 from foldstore.predictors.pairwise import Targets
@@ -100,3 +100,17 @@ def test_imported_hits_add_to_the_check_and_never_replace_it(db, tmp_path):
     assert groups[0] == groups[1] != groups[2] == groups[3] != groups[4]
     assert len(set(homology_groups(sequences, hits_among(db.store, ids)))) == 4
     assert db.create_dataset("child", "mine", max_identity=40).kept == 3
+
+
+def test_a_mutational_scan_is_not_aligned_pair_by_pair(db, tmp_path, tried):
+    scan = [mutant(protein(1), 0.98, n) for n in range(600)]
+    sequences = [*scan, protein(1), mutant(protein(1), 0.5) + "A", protein(2)]
+    links = links_among(db.store, load(db, tmp_path, sequences))
+    groups = homology_groups(sequences, links)
+    assert len(set(groups[:-1])) == 1
+    assert groups[-1] != groups[0]
+    found = near_copies(sequences, links, [0] * 601 + [1, 1])
+    assert found.similar.tolist() == [True] * 602 + [False]
+    assert not found.identical.any()
+    assert db.create_dataset("thin", "mine", max_identity=70).kept == 3
+    assert sum(tried) < 100

@@ -130,9 +130,10 @@ def _spellings(stem: str, code: str | None, letter: str, alone: bool) -> list[st
             bases += reversed(model.groups())
     if alone and (named := _CHAIN_NAME.fullmatch(stem)):
         bases, letter = [named[1]], named[2]
-    forms = ["{}_{}", "{}{}", "{}:{}", "{}.{}", "{}{}_", "{}-{}", "{}"]
-    if alone:
-        forms += ["{}_", "{}__"]
+    forms = ["{}"] if letter == "_" else ["{}_{}", "{}{}", "{}:{}", "{}.{}", "{}"]
+    if code or bases[0] != stem:
+        # As the published benchmarks spell a chain, or an entry that has only one.
+        forms += ["{}{}_", "{}-{}", *(["{}_", "{}__"] if alone else [])]
     return [form.format(base, letter) for base in bases for form in forms]
 
 

@@ -5,6 +5,7 @@ import re
 from foldstore.errors import FormatError
 
 _ATOM_RECORDS = (b"ATOM", b"HETATM", b"ANISOU")
+_ARCHIVE_RECORDS = (b"\nSEQRES", b"\nEXPDTA", b"\nREMARK  99 ASTRAL")
 _CLOSING = re.compile(rb"\n(?:END\b|MASTER|CONECT)")
 _CUT_SHORT = "the file is cut short: {}; get it again"
 
@@ -15,13 +16,22 @@ def check_pdb(data: bytes, head: bytes) -> None:
     before, last = [b"", b"", *data[-1000:].rstrip().splitlines()][-2:]
     if _CLOSING.search(data[-1000:]) and not last.startswith(_ATOM_RECORDS):
         return
-    has_header = head.startswith(b"HEADER")
     in_atoms = any(record.startswith(last[: len(record)]) for record in _ATOM_RECORDS)
-    if has_header and (in_atoms or b"\nSEQRES" in head):
-        raise FormatError(_CUT_SHORT.format("it has a HEADER record but no END record"))
+    if _is_archived(head) and not _ends_last_chain(head, before, last):
+        cause = "it has an archive's header but no END record"
+        raise FormatError(f"{_CUT_SHORT.format(cause)}, or add END if it was cut on purpose")
     unfinished = not data.endswith((b"\n", b"\r")) and len(last) < len(before.rstrip())
     if in_atoms and unfinished:
         raise FormatError(_CUT_SHORT.format("it ends in the middle of an atom's line"))
+
+
+def _is_archived(head: bytes) -> bool:
+    return head.startswith(b"HEADER") and any(sign in head for sign in _ARCHIVE_RECORDS)
+
+
+def _ends_last_chain(head: bytes, before: bytes, last: bytes) -> bool:
+    declared = head.rpartition(b"\nSEQRES")[2][5:6] if b"\nSEQRES" in head else before[21:22]
+    return last.startswith(b"TER") and before[21:22] == declared
 
 
 def check_mmcif(data: bytes) -> None:

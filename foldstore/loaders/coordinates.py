@@ -16,6 +16,7 @@ from foldstore.loaders.coordinate_headers import parse_mmcif_header, parse_pdb_h
 from foldstore.loaders.dssp_mmcif import parse_dssp_annotation
 from foldstore.loaders.models import NO_CONFIDENCE, predictor_of_name, resembles_plddt
 from foldstore.loaders.pdb_lines import backbone_lines, separate_chains, split_header
+from foldstore.loaders.plain_pdb import read_plain
 from foldstore.loaders.residues import Residues, gather_residues
 from foldstore.records import Numbering, Record
 from foldstore.tracks import Backbone, Floats, Torsions
@@ -52,7 +53,7 @@ def parse_coordinates(data: bytes, name: str) -> Iterator[Record]:
 
 
 def _read_pdb(lines: bytes) -> Residues:
-    residues = gather_residues(gemmi.read_pdb_string(lines))
+    residues = read_plain(lines) or gather_residues(gemmi.read_pdb_string(lines))
     if not residues.merged:
         return residues
     return gather_residues(gemmi.read_pdb_string(separate_chains(lines), split_chain_on_ter=True))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,8 +39,11 @@ def parse_dssp(data: bytes, name: str) -> Iterator[Record]:
         )
     head = data[: title.start()]
     lines = data[title.end() :].rstrip().splitlines()
+    places = np.arange(len(lines)) + head.count(b"\n") + 2
+    short = np.fromiter(map(len, lines), np.intp, len(lines)) <= _RESIDUE
+    if short.any():
+        raise _damaged(places[short.argmax()])
     rows = np.array(lines, f"S{_LONG_CHAIN.stop}").view(np.uint8).reshape(-1, _LONG_CHAIN.stop)
-    places = np.arange(len(rows)) + head.count(b"\n") + 2
     seen = rows[:, _RESIDUE] != ord("!")
     total = _TOTAL.search(head)
     if not seen.any() or (total and int(total[1].split()[-1]) != seen.sum()):
@@ -111,7 +113,7 @@ def _numbers(rows: NDArray[np.uint8], span: slice, places: NDArray[np.integer]) 
     return texts.astype(np.float32)
 
 
-def _damaged(line: Any) -> FormatError:
+def _damaged(line: np.integer) -> FormatError:
     reason = "this is no whole row of DSSP's table; the file is damaged or cut short"
     return FormatError(reason, f"line {line}")
 

@@ -14,6 +14,9 @@ _THREE_LETTERS = 0xFFFFFF
 _NAME, _ALTERNATE, _RESIDUE_NAME, _RESIDUE_ID, _XYZ = 12, 16, 17, slice(20, 27), 30
 # Older files keep other text where the element and the charge now stand.
 _WIDTH = 66
+LINE = _WIDTH + 1
+"""The length of every line that is given back, with its end."""
+_COLUMNS = np.arange(LINE)
 _NUMERALS = b" 0123456789.+-"
 _NUMBER = re.compile(rb" *[+-]?(\d+\.?\d*|\.\d+) *")
 # Modulo 255 a word is the sum of its bytes, and so the same however a name is aligned in its field.
@@ -52,10 +55,10 @@ def backbone_lines(data: bytes, head: bytes) -> bytes:
     wanted = atoms & _IS_BACKBONE.take(names)
     wanted &= words[starts + _RESIDUE_NAME] & _THREE_LETTERS != _WATER
     kept = np.flatnonzero(wanted | (records & _THREE_LETTERS == _TER))
-    lines = _windows(text, starts[kept], _WIDTH + 1).view(np.uint8).reshape(len(kept), -1)
+    lines = _windows(text, starts[kept], LINE).view(np.uint8).reshape(len(kept), -1)
     lengths = edges[kept + 1] - edges[kept] - 1
     short = np.flatnonzero(lengths < _WIDTH)
-    lines[short] = np.where(np.arange(_WIDTH + 1) < lengths[short, None], lines[short], ord(" "))
+    lines[short] = np.where(lengths[short, None] > _COLUMNS, lines[short], ord(" "))
     lines[:, _WIDTH] = ord("\n")
     return lines.tobytes()
 

@@ -23,6 +23,8 @@ _WILDCARDS = bytes.maketrans(UNKNOWN_RESIDUES.encode(), bytes(len(UNKNOWN_RESIDU
 _EVIDENCE_PER_RESIDUE = log(12)
 _LEAST_EVIDENCE = log(50)
 _UNEXPECTED = 1.0
+# Titin in 500 pieces. Every place that a piece fits is held in memory.
+_MOST_PLACES = 18_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +103,8 @@ def _place_runs(entry: Entry, sequence: str) -> Indices:
     own = entry.sequence or ""
     ours, theirs = _letters(own), _letters(sequence)
     runs = _find_runs(entry)
+    if len(runs) * len(sequence) > _MOST_PLACES:
+        raise FormatError(f"its {len(runs):,} pieces are too many to place along its protein")
     layers = [_Fits(np.zeros(1, np.intp), np.zeros(1), np.zeros(1, np.intp))]
     for run in runs:
         fits = _extend(layers[-1], run, _occurrences(ours[run.start : run.stop], theirs))

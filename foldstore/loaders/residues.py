@@ -21,6 +21,10 @@ _PROTONATED = {
     **{"CYX": "C", "CYM": "C", "ASH": "D", "GLH": "E", "LYN": "K", "ARN": "R"},
 }
 _UNLISTED, _CALCIUM = b"?", b"!"
+_STANDARD = {
+    f"{gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA)} ".encode(): letter
+    for letter in AMINO_ACIDS
+}
 _FARTHEST = 1e6
 
 
@@ -78,9 +82,17 @@ def gather_residues(structure: gemmi.Structure) -> Residues:
         flat.icodes[alphas].tobytes().decode("ascii"),
         atoms,
         b_factors,
-        _chain_bounds(chain[alphas], ids[alphas]),
+        chain_bounds(chain[alphas], ids[alphas]),
         bool((single[1:] == single[:-1]).any()),
     )
+
+
+def standard_letters(names: list[bytes]) -> str | None:
+    """The sequence of names such as b"ALA ", or None unless all are standard."""
+    try:
+        return "".join(map(_STANDARD.__getitem__, names))
+    except KeyError:
+        return None
 
 
 def _take(values: NDArray[Any], rows: Indices) -> NDArray[Any]:
@@ -131,7 +143,7 @@ def _in_polymer(
     return ~ligand & (letters != _CALCIUM) & (plain | linked | modified | (listed & polymer))
 
 
-def _chain_bounds(chain: NDArray[np.int64], ids: NDArray[np.int64]) -> list[int]:
+def chain_bounds(chain: NDArray[np.integer], ids: NDArray[np.int64]) -> list[int]:
     """A chain ends where the chain id changes, or where the numbering starts over."""
     changes = chain[1:] != chain[:-1]
     bounds = [0]

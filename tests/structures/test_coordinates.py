@@ -1,6 +1,10 @@
+from dataclasses import asdict
+
 import gemmi
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from structure_files import (
     ALPHA,
     SEQUENCE,
@@ -17,6 +21,9 @@ from structure_files import (
 
 from foldstore.errors import FormatError
 from foldstore.geometry import CA
+from foldstore.loaders.pdb_lines import backbone_lines
+from foldstore.loaders.plain_pdb import read_plain
+from foldstore.loaders.residues import gather_residues
 
 both_formats = pytest.mark.parametrize("convert", [str, as_mmcif], ids=["pdb", "mmcif"])
 
@@ -194,7 +201,31 @@ def test_what_cannot_be_read_is_refused_with_its_cause(text, cause):
         read(text)
 
 
+def test_a_missing_end_is_no_fault_once_the_last_chain_is_closed():
+    text = entry_text("SEQRES   1 A   32  MET\n" + chain_lines()).removesuffix("END\n")
+    assert read_chain(text).sequence == SEQUENCE
+    assert read_chain("HEADER    MY PROTEIN\n" + chain_lines()).sequence == SEQUENCE
+    with pytest.raises(FormatError, match="cut short"):
+        read(text.replace("  MET\n", "  MET\nSEQRES   1 B    1  GLY\n"))
+
+
 def test_a_faulty_line_is_named():
     with pytest.raises(FormatError) as caught:
         read(entry_text(chain_lines().replace("   1.458", "   1.4x8")))
     assert caught.value.place == "line 4"
+
+
+@given(
+    seed=st.integers(0, 999),
+    first=st.integers(-999, 9990),
+    chain=st.sampled_from(" Ab1"),
+    reach=st.sampled_from([1, 999]),
+)
+def test_the_shortcut_for_plain_files_reads_as_gemmi_does(seed, first, chain, reach):
+    random = np.random.default_rng(seed)
+    atoms = random.uniform(-reach, 9 * reach, (2, 4, 4, 3))
+    ids, b = [first, f"{first}A", first + 1, first + 9], random.uniform(0, 999, 4).tolist()
+    text = chain_lines("ACDE", atoms[0], chain, ids, b=b) + "TER\n"
+    lines = backbone_lines((text + chain_lines("WYGP", atoms[1], "Z")).encode(), b"")
+    ours, theirs = read_plain(lines), gather_residues(gemmi.read_pdb_string(lines))
+    np.testing.assert_equal(asdict(ours), asdict(theirs))

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from foldstore.files import replacing
+from foldstore.predictors.esm.encoder import Encoder
 from foldstore.predictors.esm.structure import STATES
 from foldstore.tracks import Floats, maximum_area
 
@@ -28,6 +29,15 @@ class Chain:
     rsa: Floats
     angles: Floats
     """Shape (2, length): phi and psi in radians."""
+
+    @property
+    def has_angles(self) -> bool:
+        return not np.isnan(self.angles).all()
+
+    def cut(self, part: str) -> "Chain":
+        start = self.sequence.index(part)
+        kept = slice(start, start + len(part))
+        return Chain(part, self.states[kept], self.rsa[kept], self.angles[:, kept])
 
 
 @dataclass(frozen=True)
@@ -90,10 +100,20 @@ def search(queries: Sequence[str], targets: Sequence[str], work: Path) -> list[A
     return [Alignment(int(row[0]), int(row[1]), row[2], row[3], max(row[4:])) for row in rows]
 
 
-def related(queries: Sequence[str], targets: Sequence[str], work: Path) -> np.ndarray:
-    """Which queries have a clear homolog among the targets, or 25% identity to one."""
-    found = np.zeros(len(queries), bool)
-    for hit in search(queries, targets, work):
-        alike = hit.identity >= 0.25 and (hit.evalue <= 0.01 or hit.coverage >= 0.8)
-        found[hit.query] |= alike or hit.evalue <= 0.001
-    return found
+def relatives(queries: Sequence[str], targets: Sequence[str], work: Path) -> list[Alignment]:
+    """The hits that are clear homologs, or have 25% identity and are significant or long."""
+    return [
+        hit
+        for hit in search(queries, targets, work)
+        if hit.evalue <= 0.001
+        or (hit.identity >= 0.25 and (hit.evalue <= 0.01 or hit.coverage >= 0.8))
+    ]
+
+
+def load_states(sequence: str, work: Path) -> np.ndarray:
+    """A sequence's states as (layers, length, width), computed once."""
+    path = cache_file(work / "states", sequence)
+    if not path.exists():
+        with replacing(path) as draft:
+            np.save(draft, Encoder().states(sequence).astype(np.float16))
+    return np.load(path)

@@ -6,18 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from data import UNRESOLVED, Chain, cache_file, read_chains, read_fasta, related
+from chains import choose_chains
+from data import UNRESOLVED, Chain, load_states, read_chains, read_fasta
 from torch import Tensor, nn
 from torch.nn import functional
 
-from foldstore.files import replacing
 from foldstore.predictors.esm import WEIGHTS
-from foldstore.predictors.esm.encoder import Encoder
 from foldstore.predictors.esm.overlap import sketch
 
 DILATIONS = (1, 2, 1, 4)
 CHANNELS = 192
-HELD_OUT = 150
+OTHER_CHAINS = 500
 BATCH = 2048
 EPOCHS = 5
 # Chains are laid end to end, with as many empty positions between as a convolution reaches.
@@ -44,13 +43,9 @@ class Head(nn.Module):
         return functional.dropout(hidden.relu(), 0.15, self.training)
 
 
-def load_states(sequence: str, work: Path) -> Tensor:
-    """A chain's states as (length, width), computed once."""
-    path = cache_file(work / "states", sequence)
-    if not path.exists():
-        with replacing(path) as draft:
-            np.save(draft, Encoder().states(sequence).astype(np.float16))
-    return torch.from_numpy(np.hstack(np.load(path)))
+def inputs(chain: Chain, work: Path) -> Tensor:
+    """A chain's states as (length, width)."""
+    return torch.from_numpy(np.hstack(load_states(chain.sequence, work)))
 
 
 def batches(chains: Sequence[Chain], work: Path) -> Iterator[list[Tensor]]:
@@ -60,7 +55,7 @@ def batches(chains: Sequence[Chain], work: Path) -> Iterator[list[Tensor]]:
         targets = np.column_stack([chain.rsa, chain.angles.T])
         pending.append(
             [
-                functional.pad(load_states(chain.sequence, work).bfloat16(), (0, 0, 0, GAP)),
+                functional.pad(inputs(chain, work).bfloat16(), (0, 0, 0, GAP)),
                 functional.pad(torch.ones(len(targets), dtype=torch.bfloat16), (0, GAP)),
                 functional.pad(torch.from_numpy(chain.states), (0, GAP), value=UNRESOLVED),
                 functional.pad(torch.from_numpy(targets), (0, 0, 0, GAP), value=np.nan),
@@ -85,7 +80,7 @@ def loss(outputs: Tensor, states: Tensor, targets: Tensor) -> Tensor:
 def train(chains: Sequence[Chain], held_out: Sequence[Chain], work: Path) -> Head:
     torch.manual_seed(0)
     random = np.random.default_rng(0)
-    head = Head(load_states(chains[0].sequence, work).shape[1])
+    head = Head(inputs(chains[0], work).shape[1])
     steps = EPOCHS * (sum(len(chain.sequence) + GAP for chain in chains) // BATCH)
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.2, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-3, steps, pct_start=0.1)
@@ -107,7 +102,7 @@ def train(chains: Sequence[Chain], held_out: Sequence[Chain], work: Path) -> Hea
 def score(head: Head, chains: Sequence[Chain], work: Path) -> str:
     head.eval()
     outputs = np.concatenate(
-        [head(load_states(chain.sequence, work).float(), torch.ones(1)) for chain in chains]
+        [head(inputs(chain, work).float(), torch.ones(1)) for chain in chains]
     ).T
     states = np.concatenate([chain.states for chain in chains])
     text = f"Q3 {np.mean((outputs[:3].argmax(axis=0) == states)[states != UNRESOLVED]):.2%}"
@@ -119,11 +114,6 @@ def score(head: Head, chains: Sequence[Chain], work: Path) -> str:
         text += f", accessibility MAE {np.abs(predicted - rsa[known]).mean():.3f}"
         text += f" r {np.corrcoef(predicted, rsa[known])[0, 1]:.3f}, phi {phi:.1f}, psi {psi:.1f}"
     return text
-
-
-def without_relatives(chains: Sequence[Chain], others: Sequence[str], work: Path) -> list[Chain]:
-    found = related([chain.sequence for chain in chains], others, work)
-    return [chain for chain, drop in zip(chains, found, strict=True) if not drop]
 
 
 def write_sketch(chains: Sequence[Chain], path: Path) -> None:
@@ -138,7 +128,10 @@ def main() -> None:
     parser.add_argument("chains", type=Path, nargs="+", help="tables of training chains")
     parser.add_argument("--cb513", type=Path, required=True, help="the table of test chains")
     parser.add_argument("--benchmarks", type=Path, required=True, help="their sequences, as FASTA")
-    parser.add_argument("--work", type=Path, required=True, help="a folder for 8 GB of states")
+    parser.add_argument("--scope", type=Path, required=True, help="ASTRAL's FASTA file")
+    parser.add_argument(
+        "--work", type=Path, required=True, help="a folder for the encoder's states"
+    )
     parser.add_argument("--output", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()
     work = arguments.work
@@ -147,17 +140,14 @@ def main() -> None:
     excluded = [sequence for _, sequence in read_fasta(arguments.benchmarks)]
     excluded += [chain.sequence for chain in test]
     chains = [chain for path in arguments.chains for chain in read_chains(path)]
-    chains = without_relatives(chains, excluded, work)
-    measured = [chain for chain in chains if not np.isnan(chain.rsa).all()]
-    held_out = [measured[i] for i in np.random.default_rng(0).permutation(len(measured))[:HELD_OUT]]
-    chains = without_relatives(chains, [chain.sequence for chain in held_out], work)
-    chains = [chain for chain in chains if chain not in held_out]
+    domains = [sequence for _, sequence in read_fasta(arguments.scope)]
+    chains, held_out = choose_chains(chains, excluded, domains, OTHER_CHAINS, work)
     write_sketch(chains, arguments.output / "head-chains.npz")
     print(f"{len(chains)} chains, {sum(len(chain.sequence) for chain in chains)} residues")
     (work / "head-chains.fasta").write_text("".join(f">\n{chain.sequence}\n" for chain in chains))
 
     # Few chains have accessibility and angles, so those are shown twice in each epoch.
-    repeated = [chain for chain in chains if chain in measured]
+    repeated = [chain for chain in chains if chain.has_angles]
     print(f"{len(repeated)} of them with accessibility and angles")
     head = train(chains + repeated, held_out, work)
     arrays = {name: values.half().numpy() for name, values in head.state_dict().items()}

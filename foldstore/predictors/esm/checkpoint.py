@@ -13,6 +13,7 @@ from platformdirs import user_cache_path
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.files import replacing
 from foldstore.predictors.esm import WEIGHTS
+from foldstore.predictors.esm.sizes import SIZES, Architecture
 
 DEFAULT_SIZE = "150M"
 DEFAULT_WEIGHTS_HASH = "bfe862da5d70ece5b58644c554d01f7d0dd4323a58b7596fbe082a4a98da86a2"
@@ -21,27 +22,7 @@ DEFAULT_WEIGHTS_HASH = "bfe862da5d70ece5b58644c554d01f7d0dd4323a58b7596fbe082a4a
 HEAD = WEIGHTS / "head.npz"
 _TENSORS = "model.safetensors"
 # Raise this with any change to the graph, the windows or the pooling that changes a value.
-_RECIPE = 1
-
-
-@dataclass(frozen=True)
-class Architecture:
-    depth: int
-    width: int
-    heads: int = 20
-
-    @property
-    def layers(self) -> tuple[int, ...]:
-        """The layers that are read, from 1: at two thirds, five sixths and all of the depth."""
-        return tuple(sorted({-(-self.depth * sixths // 6) for sixths in (4, 5, 6)}))
-
-
-SIZES = {
-    "8M": Architecture(6, 320),
-    "35M": Architecture(12, 480),
-    "150M": Architecture(30, 640),
-    "650M": Architecture(33, 1280),
-}
+_RECIPE = 2
 
 
 @dataclass(frozen=True)
@@ -101,8 +82,7 @@ class Checkpoint:
             try:
                 weights_hash = hash_weights(tensors)
                 head = HEAD if weights_hash == DEFAULT_WEIGHTS_HASH else None
-                shape = self.architecture
-                write_graph(tensors, shape.heads, shape.layers, head, graph)
+                write_graph(tensors, self.architecture, head, graph)
             except SafetensorError as error:
                 raise FoldstoreError(
                     f"{tensors} does not hold ESM-2's weights ({error}); download it again"

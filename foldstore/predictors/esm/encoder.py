@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from foldstore.tracks import Floats
 WINDOW = 1022
 """The most residues that ESM-2 was trained to see at once."""
 _OVERLAP = 256
+
+_LOADING = Lock()
 
 _START, _END = 0, 2
 _VOCABULARY = b"LAGVSERTIDPKQNFYMHWCXBUZO"
@@ -68,8 +71,8 @@ class Encoder:
         if not first:
             return
         graph = find_checkpoint(self.model).graph().path
-        if len(first) < threads:
-            for sequence in first:
+        if len(first) < threads or threads == 1:
+            for sequence in chain(first, waiting):
                 yield _encode(_session(graph, threads), sequence)
             return
         # A sequence to each core keeps the cores busier than all of them on one sequence.
@@ -129,8 +132,13 @@ def _run(session: Any, sequence: str) -> Iterator[list[Floats]]:
         yield [output[:, kept] for output in session.run(None, {"tokens": tokens[None]})]
 
 
-@lru_cache(maxsize=2)
 def _session(graph: Path, threads: int) -> Any:
+    with _LOADING:
+        return _load(graph, threads)
+
+
+@lru_cache(maxsize=2)
+def _load(graph: Path, threads: int) -> Any:
     # ONNX Runtime reports usage to its maker unless this is set before it is imported.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
+from foldstore.predictors.esm.sizes import Architecture
+
 _POSITIONS = 1024
 _CONTRIB = "com.microsoft"
 # Training masked 12% of the tokens and rescaled the rest; inference applies the same factor.
@@ -30,20 +32,23 @@ def hash_weights(checkpoint: Path) -> str:
 
 
 def write_graph(
-    checkpoint: Path, heads: int, layers: Sequence[int], head: Path | None, target: Path
+    checkpoint: Path, architecture: Architecture, head: Path | None, target: Path
 ) -> None:
     """Write a graph from `tokens` (1, length + 2) to `states` (layers, length, width).
 
-    The states are the residual stream after each of `layers` (from 1, ascending), each residue's
-    vector scaled to zero mean and unit variance. Deeper layers are left out of the graph. With the
-    arrays of a `head` there is a second output, `structure` (1, length, 8).
+    The states are those that `transformers` calls hidden states, each residue's vector scaled to
+    zero mean and unit variance. With the arrays of a `head` there is a second output, `structure`
+    (1, length, 8).
     """
+    layers = architecture.layers
     with safe_open(checkpoint, "np") as tensors:
-        builder = _Builder(tensors, heads)
+        builder = _Builder(tensors, architecture.heads)
         state = builder.embed()
         kept = []
         for layer in range(max(layers)):
             state = builder.block(f"encoder.layer.{layer}", state)
+            if layer + 1 == architecture.depth:
+                state = builder.normalise("encoder.emb_layer_norm_after", state)
             if layer + 1 in layers:
                 kept.append(builder.standardise(builder.trim(state, 1, 1)))
     outputs = {"states": builder.node("Concat", kept, axis=0)}

@@ -18,6 +18,8 @@ _EXPORTS = {
     "GroupedKFold": "analysis.splitter",
     "UsageError": "errors",
     "feature": "features.custom",
+    "predict": "analysis.prediction",
+    "rerun": "analysis.rerun",
 }
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from foldstore.errors import UsageError, unknown_name
@@ -18,7 +19,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from foldstore.analysis.papers.report import Reproduction
+    from foldstore.analysis.prediction import Input
+    from foldstore.analysis.rerun import Rerun
+    from foldstore.analysis.run import Run
     from foldstore.analysis.subsets import Subset
+    from foldstore.analysis.training import Model
     from foldstore.pipeline.defined import Defined
     from foldstore.pipeline.derive import Derived
     from foldstore.pipeline.export import Exported
@@ -209,6 +214,76 @@ class Database:
         from foldstore.pipeline.export import export
 
         return export(self.store, dataset, output, features, source=source, missing=missing)
+
+    def train(
+        self,
+        dataset: str | None = None,
+        target: str = "class",
+        features: str | Iterable[str] | None = None,
+        *,
+        name: str,
+        **options: Any,
+    ) -> Model:
+        """Train a model under a name, on all but the test split unless `include_test` is set.
+
+        It takes `replace`, and the options of `evaluate` that do not concern folds.
+        """
+        from foldstore.analysis.training import train
+
+        return train(self.store, dataset, target, _flat([features or ()]), name=name, **options)
+
+    def predict(
+        self,
+        *inputs: Input,
+        dataset: str | None = None,
+        model: str | Model | None = None,
+        domains: PathLike | None = None,
+        source: SourceChoice = None,
+        workers: int | None = None,
+    ) -> pd.DataFrame:
+        """A row for each protein of some files, a mapping from name to sequence, or a dataset.
+
+        The shipped model is the default. A dataset's rows are also saved in `predictions`.
+        `.attrs["rejects"]` lists the records that could not be read.
+        """
+        from foldstore.analysis.prediction import stream_predictions
+
+        name = model if isinstance(model, str | None) else model.name
+        options: dict[str, Any] = {"domains": domains, "source": source, "workers": workers}
+        return stream_predictions(
+            inputs, path=self.store.path, dataset=dataset, model=name, **options
+        ).to_frame()
+
+    def rerun(self, run: int | Run | PathLike = "last", *, model: Any = None) -> Rerun:
+        """Repeat a run or a bundle. `.confirmed` tells whether all came out the same.
+
+        A run that was made with your own estimator needs it again, as `model`.
+        """
+        from foldstore.analysis.rerun import rerun
+
+        return rerun(run, db=self.store.path, model=model)
+
+    def bundle(self, run: int | str | Run = "last", output: PathLike | None = None) -> Path:
+        """Write a run, with all that is needed to repeat it, as a zip of Parquet and JSON."""
+        from foldstore.analysis.bundles import bundle
+
+        return bundle(self.store, run, output)
+
+    def report(
+        self,
+        *runs: int | str | Run | Iterable[int | str | Run],
+        dataset: str | None = None,
+        output: PathLike = "report.html",
+        **options: Any,
+    ) -> Path:
+        """Write one HTML page on some runs, or on a dataset and all its runs.
+
+        `svg` names a folder for the plots. `target` and `features` serve a dataset without runs.
+        """
+        from foldstore.analysis.report import write_report
+
+        chosen = _flat([*runs, options.pop("runs", ())])
+        return write_report(self.store, chosen, dataset, output, **options)
 
     def reproduce(
         self,

@@ -70,12 +70,12 @@ def compare(
     study = gather_for(store, dataset, target, names, choices, **selectors)
     if search:
         found = search_sets(study, list(dict.fromkeys(choices)), metric, level)
-        return replace(found, holdout=found.holdout and save_run(store, found.holdout))
+        return replace(found, holdout=found.holdout and save_run(store, found.holdout, study))
     folds, made = make_folds(study, choices[0]), []
     for sets, settings in candidates:
         run = validate(study.select(sets), settings, folds)
         choose_metric(run, metric)
-        made.append(save_run(store, run))
+        made.append(save_run(store, run, study))
     return rank(made, metric, level, choices[0].seed, against_first=leave_one_out)
 
 

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from foldstore.analysis.display import as_json
 from foldstore.analysis.gathering import gather, name_sets
+from foldstore.analysis.kept import pack_inputs
 from foldstore.analysis.models import find_model
 from foldstore.analysis.parameters import Names
 from foldstore.analysis.recipes import RECIPES
@@ -19,6 +20,7 @@ from foldstore.analysis.validation import check_run, validate
 from foldstore.errors import UsageError, unknown_name
 from foldstore.store.connection import Store
 from foldstore.store.datasets import SourceChoice, find_dataset
+from foldstore.store.models import write_kept_inputs
 from foldstore.store.runs import StoredRun, read_stored_run, stored_run_ids, write_run
 
 SELECTORS = ("test_dataset", "task", "group", "source", "labels")
@@ -40,7 +42,7 @@ def evaluate(
     if export_folds is not None:
         check_folds_file(export_folds)
     study = gather_for(store, dataset, target, names, [settings], **selectors)
-    run = save_run(store, validate(study, settings))
+    run = save_run(store, validate(study, settings), study)
     if export_folds is not None:
         run.export_folds(export_folds)
     return run
@@ -110,8 +112,9 @@ def gather_for(
     )
 
 
-def save_run(store: Store, run: Run) -> Run:
-    """Store a run, pin its datasets and versions, and return it with its number."""
+def save_run(store: Store, run: Run, study: Study) -> Run:
+    """Store a run of this study, pin all that it read, and return it with its number."""
+    kept = pack_inputs(study.select(run.features))
     record = {
         "origin": asdict(run.origin),
         "settings": run.settings.to_dict(),
@@ -123,6 +126,7 @@ def save_run(store: Store, run: Run) -> Run:
     }
     with store.writing() as db:
         run_id, created = write_run(db, StoredRun(as_json(record), run.rows, run.answers))
+        write_kept_inputs(db, f"run {run_id}", kept)
     return replace(run, run_id=run_id, created=created)
 
 

@@ -48,4 +48,4 @@ def predicted_source(store: Store, dataset: str, kind: str) -> str:
 def run_recipe(store: Store, study: Study, recipe: Recipe, cv: str, **changes: Any) -> Run:
     """Test a recipe's model on all the sets of a study, and store the run."""
     options: dict[str, Any] = {"model": recipe.model, "scaling": recipe.scaling, **changes}
-    return save_run(store, validate(study, Settings(cv=cv, **options)))
+    return save_run(store, validate(study, Settings(cv=cv, **options)), study)

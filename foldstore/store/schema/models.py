@@ -40,7 +40,7 @@ predictions = sa.Table(
     info={"key": ["dataset", "model", "protein_id"]},
 )
 
-# Tracks have no versions, so a run or a model keeps its own copy of those that its learned sets read.
+# Tracks have no versions, so a run or a model keeps a copy of those that its learned sets read.
 kept_inputs = sa.Table(
     "kept_inputs",
     metadata,

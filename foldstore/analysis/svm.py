@@ -21,9 +21,7 @@ from foldstore.analysis.tuning import (
     climb,
     in_threads,
 )
-
-TOLERANCE = 1e-3
-"""How far libsvm lets a margin be from its optimum."""
+from foldstore.analysis.unlearning import left_out_decisions
 
 
 @dataclass(eq=False)
@@ -60,7 +58,7 @@ class Svm:
         def decide(pair: tuple[int, int]) -> NDArray[np.float64]:
             rows = np.concatenate([np.flatnonzero(targets == each) for each in pair])
             signs = np.where(targets[rows] == pair[0], 1.0, -1.0)
-            return _left_out_decisions(kernel, rows, signs, self.c * weights[rows])
+            return left_out_decisions(kernel, rows, signs, self.c * weights[rows])
 
         decisions = np.column_stack(in_threads(decide, combinations(range(classes), 2)))
         return self._calibrated(*_vote(decisions, classes))
@@ -141,78 +139,3 @@ def _vote(decisions: NDArray[Any], classes: int) -> tuple[NDArray[Any], NDArray[
         votes[:, each] = (own > 0).sum(axis=1) + (other <= 0).sum(axis=1)
         worst[:, each] = np.hstack([own, -other]).min(axis=1)
     return votes.argmax(axis=1), worst
-
-
-def _solve(
-    kernel: NDArray[Any], signs: NDArray[Any], bounds: NDArray[Any]
-) -> tuple[NDArray[np.float64], float]:
-    """The signed coefficients and the intercept of a machine whose positive rows come first."""
-    if signs[0] == signs[-1]:
-        return np.zeros(len(signs)), float(signs[0])
-    solver = SVC(kernel="precomputed").fit(kernel, signs < 0, sample_weight=bounds)
-    coefficients = np.zeros(len(signs))
-    coefficients[solver.support_] = -solver.dual_coef_[0]
-    return coefficients, float(-solver.intercept_[0])
-
-
-def _left_out_decisions(
-    whole: NDArray[Any], rows: Indices, signs: NDArray[Any], bounds: NDArray[Any]
-) -> NDArray[np.float64]:
-    """For every row of the kernel, the decision of this pair's machine fitted without that row."""
-    kernel = whole[np.ix_(rows, rows)]
-    coefficients, intercept = _solve(kernel, signs, bounds)
-    decisions = coefficients @ whole[rows] + intercept
-    margins = decisions[rows] * signs
-    for left in np.flatnonzero(coefficients):
-        decision = _unlearn(kernel, signs, bounds, coefficients, margins, left)
-        # So close to zero, the sign depends on where libsvm stops.
-        if decision is None or abs(decision) < 10 * TOLERANCE:
-            rest = np.delete(np.arange(len(rows)), left)
-            found, offset = _solve(kernel[np.ix_(rest, rest)], signs[rest], bounds[rest])
-            decision = found @ kernel[left, rest] + offset
-        decisions[rows[left]] = decision
-    return decisions
-
-
-def _unlearn(
-    kernel: NDArray[Any],
-    signs: NDArray[Any],
-    bounds: NDArray[Any],
-    coefficients: NDArray[Any],
-    margins: NDArray[Any],
-    left: int,
-) -> float | None:
-    """The decision on one support vector once it is removed, or None if that takes a full refit.
-
-    A primal-dual active set method, started from the machine that has the row: the coefficients
-    strictly between their bounds are solved for margins of exactly 1, then every row that
-    breaks a condition of optimality changes sides. It usually ends within a few rounds.
-    """
-    sizes = np.abs(coefficients)
-    capped = sizes >= bounds * (1 - 1e-9)
-    free = (sizes > 0) & ~capped
-    capped[left] = free[left] = False
-    current, outputs = coefficients, margins * signs
-    for _ in range(30):
-        if not free.any():
-            return None
-        rows = np.flatnonzero(free)
-        change = np.where(free, 0, capped * bounds * signs - current)
-        moved = np.flatnonzero(change)
-        outputs = outputs + change[moved] @ kernel[moved]
-        system = np.ones((len(rows) + 1, len(rows) + 1))
-        system[:-1, :-1] = kernel[np.ix_(rows, rows)] + 1e-9 * np.eye(len(rows))
-        system[-1, -1] = 0
-        step = np.linalg.solve(system, np.append(signs[rows] - outputs[rows], -change.sum()))
-        change[rows] = step[:-1]
-        current = current + change
-        outputs = outputs + step[:-1] @ kernel[rows] + step[-1]
-        sizes, slack = current * signs, outputs * signs - 1
-        below, above = free & (sizes < 0), free & (sizes > bounds)
-        entering = ~free & np.where(capped, slack > TOLERANCE, slack < -TOLERANCE)
-        entering[left] = False
-        if not (below | above | entering).any():
-            return float(outputs[left])
-        free = (free & ~below & ~above) | entering
-        capped = (capped | above) & ~entering
-    return None

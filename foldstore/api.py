@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from foldstore.analysis.papers.report import Reproduction
     from foldstore.analysis.prediction import Input
+    from foldstore.analysis.ranking import Comparison
     from foldstore.analysis.rerun import Rerun
     from foldstore.analysis.run import Run
     from foldstore.analysis.subsets import Subset
@@ -214,6 +215,45 @@ class Database:
         from foldstore.pipeline.export import export
 
         return export(self.store, dataset, output, features, source=source, missing=missing)
+
+    def evaluate(
+        self,
+        dataset: str | None = None,
+        target: str = "class",
+        features: str | Sequence[str] | None = None,
+        model: Any = None,
+        **options: Any,
+    ) -> Run:
+        """Score a model, which is a name or any scikit-learn estimator, and store the run.
+
+        The options are `recipe`, `cv`, `test_dataset`, `folds`, `repeats`, `group`, `labels`,
+        `task`, `scaling`, `balance`, `seed`, `source` and `export_folds`, as in the command.
+        """
+        from foldstore.analysis.evaluation import evaluate
+
+        return evaluate(self.store, dataset, target, features, model=model, **options)
+
+    def compare(
+        self,
+        dataset: str | None = None,
+        target: str = "class",
+        features: str | Sequence[str | Sequence[str]] | None = None,
+        **options: Any,
+    ) -> Comparison:
+        """Rank on the same folds. Each item of `features` is one combination of sets.
+
+        It takes `models`, `recipes`, stored `runs`, `leave_one_out`, `search`, `metric`, `level`,
+        and the options of `evaluate`. The result's `table` is a DataFrame.
+        """
+        from foldstore.analysis.comparison import compare
+
+        return compare(self.store, dataset, target, features, **options)
+
+    def run(self, run_id: int | str = "last") -> Run:
+        """A stored run. The view `runs` lists them."""
+        from foldstore.analysis.evaluation import read_run
+
+        return read_run(self.store, run_id)
 
     def train(
         self,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from foldstore.cli.options import Dataset, Db, Source, connect
+from foldstore.cli.options import Dataset, Db, Sets, Source, connect
 
 app = typer.Typer()
 
@@ -19,9 +19,7 @@ _MODELS = "ridge (default), svm, rf, boosting, lda, logreg, knn, nb, kstar or ma
 _RECIPES = "pbf, supersecondary, torsion-lda, pfp-rfsm or best"
 
 Target = Annotated[str, _option("--target", "NAME", "class (default), fold or an attribute.")]
-Features = Annotated[
-    list[str] | None, _option("--features", "SETS", "Sets to join, as in aac,ss_position:k=5.")
-]
+Features = Sets
 Model = Annotated[
     str | None, _option("--model", "MODEL", f"{_MODELS}. Parameters follow, as in rf:trees=500.")
 ]

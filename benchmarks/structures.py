@@ -106,7 +106,8 @@ def compare_states(entries, classification, work):
                 expected[key] = states.ss3[index], states.ss8[index].replace("P", "-")
     found = db.sql("""
         select name[2:5], chain, resid, ss3[position], ss8[position]
-        from backbone join secondary_structure using (protein_id) join proteins using (protein_id)""")
+        from backbone join secondary_structure using (protein_id)
+        join proteins using (protein_id)""")
     agree = Counter()
     for code, chain, resid, three, eight in found.itertuples(index=False):
         if wanted := expected.get((code, chain, resid)):

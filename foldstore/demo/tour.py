@@ -15,10 +15,12 @@ from foldstore.text import format_table
 _DATASET = "demo"
 _FEATURES = "aac,ss_content,torsion_content,pssm_summary"
 _QUERY = """select class, count(*) as proteins,
-    round(avg(ss_content_h), 2) as predicted_helix, round(avg(ss_content_e), 2) as predicted_strand,
-    round(avg(torsion_content_helix), 2) as helix_angles
+    round(avg(ss_content_h), 2) as predicted_helix,
+    round(avg(ss_content_e), 2) as predicted_strand,
+    round(avg(torsion_content_helix), 2) as helical_angles
   from members
-  join features.ss_content using (protein_id) join features.torsion_content using (protein_id)
+  join features.ss_content using (protein_id)
+  join features.torsion_content using (protein_id)
   group by class order by class"""
 
 

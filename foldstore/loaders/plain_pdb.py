@@ -17,7 +17,7 @@ _DIGITS = bytes(byte - 48 if 48 <= byte <= 57 else 0 for byte in range(256))
 
 
 def read_plain(lines: bytes) -> Residues | None:
-    """Read standard residues with N, CA, C and O in that order, or give None if there are others."""
+    """Read standard residues with N, CA, C and O in that order. Give None if there are others."""
     if len(lines) % LINE:
         return None
     table = np.frombuffer(lines, np.uint8).reshape(-1, LINE)

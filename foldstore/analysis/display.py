@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from foldstore.analysis.scores import BinaryScores, ClassScores, Scores
-from foldstore.text import count, format_table
+from foldstore.text import count, format_table, printable
 
 if TYPE_CHECKING:
     from foldstore.analysis.ranking import Comparison
@@ -64,6 +64,10 @@ def protocol(run: "Run") -> str:
 
 
 def describe_run(run: "Run") -> list[Part]:
+    return [_heading(run), *_by_label(run.scores), _summary(run), _audit(run), *run.notes]
+
+
+def _heading(run: "Run") -> str:
     origin, settings = run.origin, run.settings
     sets = (f"{name} ({run.versions.get(name) or 'learned'})" for name in run.features)
     facts = {
@@ -75,7 +79,7 @@ def describe_run(run: "Run") -> list[Part]:
     name = "Run" if run.run_id is None else f"Run {run.run_id}"
     lines = [f"{name}: {origin.target} of {origin.dataset or 'a study'}"]
     lines += [f"{key + ':':<10}{text}" for key, text in facts.items() if text]
-    return ["\n".join(lines), _summary(run), _audit(run), *_by_label(run.scores), *run.notes]
+    return "\n".join(lines)
 
 
 def describe_comparison(comparison: "Comparison") -> list[Part]:
@@ -113,7 +117,9 @@ def describe_comparison(comparison: "Comparison") -> list[Part]:
     if comparison.holdout:
         parts += [
             "A search flatters its winner. Report this score, on proteins that it did not see:",
-            *describe_run(comparison.holdout)[:3],
+            _heading(comparison.holdout),
+            _summary(comparison.holdout),
+            _audit(comparison.holdout),
         ]
     return parts
 
@@ -173,7 +179,9 @@ def _by_label(scores: Scores) -> list[Part]:
 
 def as_text(parts: Sequence[Part]) -> str:
     return "\n\n".join(
-        part if isinstance(part, str) else format_table(list(part), part.to_numpy().tolist())
+        "\n".join(map(printable, part.split("\n")))
+        if isinstance(part, str)
+        else format_table(list(part), part.to_numpy().tolist())
         for part in parts
     )
 

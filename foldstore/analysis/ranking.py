@@ -79,7 +79,7 @@ def rank(
     scores = np.array([run.scores.metric(metric) for run in runs])
     draws = _bootstrap(runs, metric, seed)
     # Resampling loses rare labels, which shifts some metrics; the spread about the score is kept.
-    deviations = draws - draws.mean()
+    deviations = (draws - draws.mean()) * np.sqrt([_dependence(run) for run in runs])
     pairs = pd.DataFrame(
         [
             (*pair, *_test(runs, scores, deviations, *pair))
@@ -161,6 +161,18 @@ def _bootstrap(runs: Sequence[Run], metric: str, seed: int) -> pd.DataFrame:
         )
         draws.append([run.scores.take(sample).metric(metric) for run in runs])
     return pd.DataFrame(draws)
+
+
+def _dependence(run: Run) -> float:
+    """How much more a cross-validated score varies than the bootstrap finds.
+
+    Each protein trains the models that test the others, which up to doubles the variance when they
+    fit only noise. The excess fades as they find a signal; its curve comes from simulations.
+    """
+    if run.settings.cv == "split":
+        return 1.0
+    skill = run.scores.metric("spearman" if run.numeric else "mcc")
+    return 1 + (1 - np.fmax(skill, 0)) ** 4
 
 
 def _test(

@@ -1,6 +1,14 @@
 """The names of proteins, as files and headers give them."""
 
+import os
 import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+from foldstore.errors import FormatError
+from foldstore.loaders import limits
+from foldstore.records import Entry, Match
+from foldstore.tracks import Track
 
 _COMPRESSION = re.compile(r"(?<=.)\.(gz|bgz|bz2|xz)$", re.IGNORECASE)
 _SUFFIXES = re.compile(
@@ -12,6 +20,7 @@ _SUFFIXES = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _GENETIC_DOMAIN = re.compile(r"g\d[a-z0-9]{3}\.[a-z0-9]")
+_PLACEHOLDERS = frozenset(("query", "seq", "sequence", "input", "output", "out", "pssm", "stdin"))
 _DATABASES = frozenset(("sp", "tr", "gi", "ref", "gb", "emb", "dbj", "pir", "prf", "lcl", "gnl"))
 
 
@@ -37,6 +46,42 @@ def protein_names(identifier: str) -> tuple[str, tuple[str, ...]]:
     first, *rest = identifier.split("|")
     if first == "pdb" and len(rest) == 2:
         return identifier, ("_".join(rest), "".join(rest))
+    if first == "cath" and len(rest) == 2:
+        return identifier, (rest[1].partition("/")[0],)
     if first in _DATABASES:
         return identifier, tuple(part for part in rest if part and part not in _DATABASES)
     return identifier, (first,) if first else ()
+
+
+def check_name(name: str) -> str:
+    """Refuse a name that shows damage to its file."""
+    if len(name) > limits.NAME_LENGTH:
+        raise FormatError(f"its name is longer than the limit of {limits.NAME_LENGTH} characters")
+    if "\ufffd" in name:
+        raise FormatError("its name is not UTF-8 text; save the file as UTF-8")
+    if not name.isprintable():
+        raise FormatError(f"its name, {name!r}, holds a character that cannot be printed")
+    return name
+
+
+def name_of_file(path: str) -> str:
+    """The protein that a file is named for. `P12345/query.pssm` is named by its folder."""
+    stem = file_stem(os.path.basename(path))  # noqa: PTH119  (pathlib is slow for many files)
+    return PurePath(path).parent.name or stem if is_placeholder(stem) else stem
+
+
+def is_placeholder(stem: str) -> bool:
+    return stem.lower() in _PLACEHOLDERS
+
+
+def track_entries(
+    path: str, proteins: Sequence[tuple[str, tuple[Track, ...]]], source: str | None
+) -> Iterator[Entry]:
+    """Name the sequences and tracks of a file that names none. Several are numbered."""
+    stem = name_of_file(path)
+    for number, (sequence, tracks) in enumerate(proteins, 1):
+        name, aliases = protein_names(stem if len(proteins) == 1 else f"{stem}_{number}")
+        place = "file" if len(proteins) == 1 else f"protein {number}"
+        yield Entry(
+            name, sequence, place, Match.NAME_OR_SEQUENCE, aliases, tracks=tracks, source=source
+        )

@@ -73,7 +73,7 @@ def _heading(run: "Run") -> str:
     facts = {
         "features": ", ".join(sets),
         "sources": ", ".join(f"{kind}={source}" for kind, source in origin.sources.items()),
-        "model": settings.model + _chosen(run.chosen) + ", labels balanced" * settings.balance,
+        "model": settings.model + describe_chosen(run.chosen) + ", labels balanced" * settings.balance,
         "protocol": f"{protocol(run)}, seed {settings.seed}",
     }
     name = "Run" if run.run_id is None else f"Run {run.run_id}"
@@ -128,7 +128,7 @@ def _p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def _chosen(chosen: Sequence[Mapping[str, float]]) -> str:
+def describe_chosen(chosen: Sequence[Mapping[str, float]]) -> str:
     table = pd.DataFrame(list(chosen)).drop(columns="sharpness", errors="ignore")
     spans = (
         dict.fromkeys(f"{x:.3g}" for x in (each.min(), each.max())) for _, each in table.items()

@@ -187,7 +187,7 @@ def measure(
         start = time.process_time()
         return compute(), time.process_time() - start
 
-    count = min(checked, len(proteins))
+    count = min(checked if case.arrange else 5, len(proteins))
     result, elapsed = run(count)
     affordable = min(len(proteins), int(count * seconds / elapsed))
     if affordable > 2 * count or count < affordable == len(proteins):

@@ -9,7 +9,7 @@ from foldstore import features
 from foldstore.errors import UsageError
 from foldstore.features.contract import FeatureSet
 
-_ELSEWHERE = ("esm2", "motifs", "neighbours", "tripeptides")
+_ELSEWHERE = ("esm2", "motifs", "neighbours", "tripeptide_content")
 """The language model's set and the learned ones, which other packages of foldstore declare."""
 
 

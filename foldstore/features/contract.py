@@ -57,8 +57,12 @@ class FeatureSet:
 
     @property
     def description(self) -> str:
-        notes = self.notes.replace("{shortest}", str(self._resolve(self.shortest)))
+        notes = self.notes.replace("{shortest}", str(self.least_length))
         return f"{inspect.getdoc(self.function) or ''}\n\n{notes}".strip()
+
+    @property
+    def least_length(self) -> int:
+        return self._resolve(self.shortest)
 
     @property
     def defaults(self) -> dict[str, Value]:
@@ -96,7 +100,7 @@ class FeatureSet:
 
     def compute(self, batch: Batch) -> Matrix:
         """Run the function on the proteins that are long enough, and check what it returns."""
-        width, shortest = len(self._columns), self._resolve(self.shortest)
+        width, shortest = len(self._columns), self.least_length
         if self.skip_unknown:
             batch = batch.standard
         dtype = np.float32 if width > WIDE else np.float64

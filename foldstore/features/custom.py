@@ -53,6 +53,20 @@ class OwnSet(FeatureSet):
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         return self.written(*arguments, **named)
 
+    def __getstate__(self) -> bytes:
+        """A worker process cannot import a notebook's function, so it is sent by value."""
+        import cloudpickle
+
+        return cloudpickle.dumps(vars(self))
+
+    def __setstate__(self, state: bytes) -> None:
+        import cloudpickle
+
+        vars(self).update(cloudpickle.loads(state))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
     @property
     def text(self) -> str:
         try:

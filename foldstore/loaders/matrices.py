@@ -19,7 +19,7 @@ from foldstore.records import Reject
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_SAMPLE = 1000
+_SAMPLE = 100
 _NO_FEATURES = {"id", "class", "fold", "superfamily", "family", "sccs", "split", "label", "set"}
 _WORDS = {
     **dict.fromkeys(("", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "?"), np.nan),
@@ -180,7 +180,7 @@ def _parse_numbers(cells: list[str], columns: Sequence[str], place: str) -> NDAr
 
 def _parse_number(cell: str, column: str, place: str) -> float:
     try:
-        return float(_WORDS.get(cell.lower(), cell))
+        return float(_WORDS.get(cell.lower(), cell.replace("\N{MINUS SIGN}", "-")))
     except ValueError:
         raise FormatError(
             f"the column {column!r} has {cell[:40]!r}; expected a number such as -1234.5",

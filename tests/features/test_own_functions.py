@@ -1,6 +1,7 @@
 """The decorator and its fingerprints, without a store."""
 
 import os
+import pickle
 import subprocess
 import sys
 import textwrap
@@ -178,6 +179,17 @@ def test_the_revision_is_the_same_in_another_process():
         variables = {**os.environ, "PYTHONHASHSEED": seed}
         printed = subprocess.check_output([sys.executable, "-c", script], env=variables, text=True)
         assert printed.strip() == revision(CELL)
+
+
+def test_a_set_can_be_sent_to_a_worker_process():
+    revision(CELL.replace("@functools.cache", ""))
+    sent = OwnSets()["mine"].configure(k=1)
+    script = (
+        "import pickle, sys; from foldstore.batch import Batch;"
+        "print(pickle.load(sys.stdin.buffer).compute(Batch(['K' * 80])).values.tolist())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(sent))
+    assert printed.decode().strip() == str(values(sent, "K" * 80))
 
 
 def test_a_value_changed_later_counts_but_the_functions_own_cache_does_not():

@@ -10,13 +10,13 @@ from foldstore.features.sequence.kernels import Alphabet, Counts, count_words
 from foldstore.features.sequence.scales import read_rows
 
 _DEFAULT_GROUPS = {
-    **dict.fromkeys(["1", "2", "3a", "3b", "7", "8", "9", "10", "11", "12", "14", "15", "16"], 2),
-    **{"4": 5, "5": 3, "6a": 4, "6b": 5, "6c": 5, "13": 4},
+    **{"1": 2, "2": 2, "3a": 2, "3b": 2, "4": 5, "5": 3, "6a": 4, "6b": 5, "6c": 5, "7": 2},
+    **{"8": 2, "9": 2, "10": 2, "11": 2, "12": 2, "13": 4, "14": 2, "15": 2, "16": 2},
 }
 
-_DESCRIPTION = """Pseudo k-tuple reduced amino acid composition, type {kind}.
+_DESCRIPTION = """Pseudo k-tuple reduced amino acid composition.
 
-Residues are replaced by their groups in this type's alphabet of `groups` groups, and each word of
+Residues are replaced by their groups in the set's alphabet of `groups` groups, and each word of
 `k` groups (1 to 3) is counted. A column names each group by its residues. The values are counts.
 With `lag` 1, the words are adjacent residues, and one starts at every (`gap` + 1)-th residue: the
 paper's g-gap model. `gap=0` with a greater `lag` is its lambda-correlation model, in which a word
@@ -45,7 +45,7 @@ def _declare(kind: str, default_groups: int) -> FeatureSet:
     ) -> Counts:
         return count_words(batch, k, _alphabets(kind)[groups], lag, stride=gap + 1)
 
-    count.__doc__ = _DESCRIPTION.format(kind=kind.upper())
+    count.__doc__ = _DESCRIPTION
     name = f"psekraac_type_{kind}"
     return sequence_set(columns, shortest=lambda k, lag: (k - 1) * lag + 1, name=name)(count)
 

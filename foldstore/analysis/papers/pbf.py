@@ -1,10 +1,14 @@
 """Dai et al. (2013): structural class from the content and positions of secondary structure."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pandas as pd
+from loky import ProcessPoolExecutor
 
+from foldstore.analysis.evaluation import save_run
 from foldstore.analysis.gathering import gather
 from foldstore.analysis.papers import pbf_plots
 from foldstore.analysis.papers.inputs import (
@@ -16,7 +20,10 @@ from foldstore.analysis.papers.inputs import (
 from foldstore.analysis.papers.report import PUBLISHED, Reproduction, audited, read_published
 from foldstore.analysis.recipes import RECIPES
 from foldstore.analysis.run import Run
+from foldstore.analysis.settings import Settings
 from foldstore.analysis.study import Study
+from foldstore.analysis.validation import validate
+from foldstore.pipeline.workers import Workers, cores
 from foldstore.progress import progress
 from foldstore.store.connection import Store
 from foldstore.store.tracks import read_batch
@@ -24,6 +31,7 @@ from foldstore.store.tracks import read_batch
 RECIPE = RECIPES["pbf"]
 DATASETS = ("25pdb", "640", "fc699", "1189")
 CLASSES = ("a", "b", "c", "d")
+MOST_PROCESSES = 8
 
 POSITION = "ss_position"
 CONTENT = ("content", "cmv", "maxseg", "nmaxseg", "avgseg", "navgseg", "pattern", "appa", "tpm")
@@ -95,17 +103,33 @@ def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
 def _run_all(
     store: Store, studies: Mapping[str, Study]
 ) -> tuple[dict[tuple[str, str], Run], dict[str, Run]]:
+    tasks = {
+        (name, row): study.select(row.split(",")) for name, study in studies.items() for row in ROWS
+    }
+    settings = Settings(RECIPE.model, "jackknife", scaling=RECIPE.scaling)
     runs, nested = {}, {}
-    with progress("reproducing pbf", len(studies) * (len(ROWS) + 1)) as advance:
+    with progress("reproducing pbf", len(tasks) + len(studies)) as advance, _workers() as workers:
+        tested = workers.map(partial(validate, settings=settings), tasks.values())
+        for (key, study), run in zip(tasks.items(), tested, strict=True):
+            runs[key] = save_run(store, run, study)
+            advance(1)
         for name, study in studies.items():
-            for row in ROWS:
-                runs[name, row] = run_recipe(
-                    store, study.select(row.split(",")), RECIPE, "jackknife"
-                )
-                advance(1)
             nested[name] = run_recipe(store, study.select(RECIPE.features), RECIPE, "kfold")
             advance(1)
     return runs, nested
+
+
+@contextmanager
+def _workers() -> Iterator[Workers]:
+    """A process for each core: much of a jackknife is in Python, where threads take turns."""
+    if cores() == 1:
+        yield Workers()
+        return
+    one_thread = dict.fromkeys(
+        ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1"
+    )
+    with ProcessPoolExecutor(size := min(cores(), MOST_PROCESSES), env=one_thread) as pool:
+        yield Workers(size, pool)
 
 
 def _row(dataset: str, features: str, run: Run, published: pd.DataFrame) -> dict[str, Any]:

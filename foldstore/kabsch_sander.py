@@ -69,7 +69,7 @@ class BondNetwork:
     def of(cls, atoms: Points, prolines: Mask, offsets: Iterable[int]) -> Self:
         """Find the bonds within each of the structures that lie between two offsets."""
         bounds = list(offsets)
-        complete = np.isfinite(atoms).all(axis=(1, 2))
+        complete = np.isfinite(atoms.sum(axis=(1, 2)))
         atoms = np.where(complete[:, None, None], atoms, np.nan)
         follows = np.concatenate([[False], peptide_bonds(atoms), [False]])
         follows[bounds] = False

@@ -41,7 +41,7 @@ def parse_dssp_annotation(block: cif.Block, chains: Sequence[Chain]) -> list[Cha
     summary = list(_rows(block, "_dssp_struct_summary.", _SUMMARY))
     if not summary and ("DSSP",) not in _rows(block, "_struct_conf_type.", "criteria"):
         return []
-    ids = [
+    ids: list[ResidueId] = [
         (chain.numbering.chain, str(number), code.strip())
         for chain in chains
         for number, code in zip(chain.numbering.number, chain.numbering.insertion, strict=True)

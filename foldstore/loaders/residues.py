@@ -101,7 +101,7 @@ def _take(values: NDArray[Any], rows: Indices) -> NDArray[Any]:
     return np.concatenate([values, blank]).take(rows, axis=0)
 
 
-def _words(names: NDArray[Any]) -> NDArray[np.int64]:
+def _words(names: Any) -> NDArray[np.int64]:
     return names.view(np.int64)[:, 0]
 
 

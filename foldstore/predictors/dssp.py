@@ -30,7 +30,7 @@ def assign_structure(chains: list[tuple[str, Backbone]]) -> list[SecondaryStruct
     network = BondNetwork.of(atoms[order], letters[order] == ord("P"), (0, len(order)))
     states = np.frombuffer(f"{network.states()}?".encode(), np.uint8)[places].tobytes().decode()
     bounds = accumulate((len(sequence) for sequence, _ in chains), initial=0)
-    return [_track(states[start:stop]) for start, stop in pairwise(bounds)]
+    return [_track(states[start:stop], atoms[start:stop]) for start, stop in pairwise(bounds)]
 
 
 def _assemble(
@@ -52,8 +52,9 @@ def _assemble(
     return order, places
 
 
-def _track(states: str) -> SecondaryStructure | str:
-    # A stray whole residue in a chain of CA atoms must not make all of it look like coil.
-    if not states.strip("?"):
-        return "no residue has all of N, CA, C and O"
+def _track(states: str, atoms: Points) -> SecondaryStructure | str:
+    """A few whole residues in a chain of CA atoms must not make the rest look like coil."""
+    whole = len(states) - states.count("?")
+    if 2 * whole <= np.isfinite(atoms[:, CA, 0]).sum():
+        return "half or more of its residues lack N, C or O"
     return SecondaryStructure.of_dssp(states)

@@ -70,9 +70,11 @@ def test_a_residue_without_its_atoms_is_not_seen_and_breaks_the_helix():
     assert states([chain]) == ["-HHHHH-?-HHHHH-"]
 
 
-def test_ca_atoms_alone_give_a_reason():
-    text = "".join(chain_lines().splitlines(keepends=True)[1::4])
-    assert assign_structure(chains_of(text)) == ["no residue has all of N, CA, C and O"]
+@pytest.mark.parametrize("whole", [0, 3])
+def test_a_trace_of_ca_atoms_gives_a_reason(whole):
+    lines = chain_lines().splitlines(keepends=True)
+    text = "".join(lines[: 4 * whole] + lines[4 * whole + 1 :: 4])
+    assert assign_structure(chains_of(text)) == ["half or more of its residues lack N, C or O"]
 
 
 def test_a_heap_of_atoms_gives_a_reason():

@@ -1,5 +1,6 @@
 """Structures and profiles through the store."""
 
+import os
 import subprocess
 
 import pytest
@@ -57,7 +58,8 @@ def database(program, tmp_path_factory):
     folder = tmp_path_factory.mktemp("blast db")
     fasta = "".join(f">{each.name}\n{each.sequence}\n" for each in simulate_proteins())
     command = [program("makeblastdb"), "-dbtype", "prot", "-title", "test", "-out", "test"]
-    subprocess.run(command, input=fasta, text=True, cwd=folder, check=True, capture_output=True)
+    offline = {**os.environ, "BLAST_USAGE_REPORT": "false"}
+    subprocess.run(command, input=fasta, text=True, cwd=folder, check=True, env=offline)
     return folder / "test"
 
 

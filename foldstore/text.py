@@ -13,7 +13,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 def count(number: int, noun: str) -> str:
     """As in "1 protein" and "1,673 proteins"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def some(names: Iterable[object], most: int = 5) -> str:

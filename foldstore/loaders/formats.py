@@ -12,7 +12,6 @@ from foldstore.loaders import (
     fasta,
     hhm,
     hits,
-    limits,
     predictions,
     protein_tables,
     psipred,
@@ -22,6 +21,7 @@ from foldstore.loaders import (
 )
 from foldstore.loaders.columns import find_roles
 from foldstore.loaders.containers import File
+from foldstore.loaders.limits import FILE_SIZE, PROFILE_SIZE, STREAM_SIZE
 from foldstore.loaders.lookalikes import REPORT, explain_unknown, name_lookalike
 from foldstore.loaders.tables import find_header
 from foldstore.records import Record, Reject
@@ -37,8 +37,8 @@ class Format:
     matches: Callable[[str], object]
     """Given the start of the file."""
     parse: Callable[[Any, str], Iterator[Record]]
-    streamed: bool = False
-    """Whether the parser takes a stream. Otherwise it takes all the bytes."""
+    whole: int | None = None
+    """The limit on its size, if the parser takes all the bytes. Otherwise it takes a stream."""
 
 
 def _starts(pattern: str) -> Callable[[str], object]:
@@ -69,6 +69,9 @@ def _parse_dssp(data: bytes, name: str) -> Iterator[Record]:
 
 
 _PDB_HEADER = "(HEADER|TITLE |COMPND|REMARK|CRYST1|EXPDTA|SEQRES)  "
+_PSSM = r"Last position-specific|\s*+A\s+R\s+N\s+D\s+C\s+Q\s+E\s"
+_HORIZ = r"# *PSIPRED HFORMAT|Conf: *\d+\s*\nPred:"
+_DSSP = r"==== Secondary Structure Def|  #  RESIDUE AA"
 _ATOM = r"(?:ATOM  |HETATM)[ \dA-Za-z*]{5}.{16,19}[ -]*\d+\.\d"
 _NUMBER = r"[-+.\deE]++"
 _SCOP_DOMAIN = r"\S+\s+\w{4}\s+\S+\s+[a-l](\.\d+){3}\s+\d+\s+\w\w=\d"
@@ -83,33 +86,33 @@ _PREDICTION_HEADER = r"(?i:.{0,20}\b(aa|seq)\b.{0,200}(p\(3?-?h\)|p_h\b|p3h\b|p\
 _HITS_HEADER = r"# Fields: |(query|qseqid)\t(target|sseqid)\t"
 _HIT = rf"([^\t,\n]++[\t,]){{2}}[\d.]+([\t,]\d+){{7}}([\t,] *{_NUMBER}){{2}}\s"
 
-_TABLE = Format(_is_protein_table, protein_tables.parse_table, streamed=True)
+_TABLE = Format(_is_protein_table, protein_tables.parse_table)
 _FORMATS = (
-    Format(_starts(r"Last position-specific|\s*+A\s+R\s+N\s+D\s+C\s+Q\s+E\s"), pssm.parse_pssm),
+    Format(_starts(_PSSM), pssm.parse_pssm, PROFILE_SIZE),
     Format(_has_line("# *PSIPRED VFORMAT", 100), psipred.parse_vertical),
     Format(_starts(r" *\d+\s+[A-Z*]\s+[HEC](\s+[\d.]+){3} *\n"), psipred.parse_vertical),
-    Format(_has_line(r"# *PSIPRED HFORMAT|Conf: *\d+\s*\nPred:"), psipred.parse_horizontal),
-    Format(_starts(r"HHsearch \d"), hhm.parse_hhm),
-    Format(_starts(r">\w+:\w+:(sequence|secstr)\s"), state_fasta.parse_rcsb, streamed=True),
-    Format(state_fasta.is_s4pred, state_fasta.parse_s4pred, streamed=True),
-    Format(_starts(r"(;.*\n\s*)*+[ \t]*>"), fasta.parse_fasta, streamed=True),
-    Format(_has_line(r"==== Secondary Structure Def|  #  RESIDUE AA", 8000), _parse_dssp),
-    Format(_starts(r"(?i:data_)\S*\s+(#.*\s+)*+(_|loop_)"), _parse_coordinates),
-    Format(_starts(f"{_PDB_HEADER}|{_ATOM}"), _parse_coordinates),
-    Format(_has_line(_ATOM, _HEAD), _parse_coordinates),
-    Format(_has_line(_SCOP_DOMAIN), classifications.parse_scop_domains, streamed=True),
-    Format(_has_line(_SCOP_NAME), classifications.parse_scop_names, streamed=True),
-    Format(_has_line(_SCOP2_DOMAIN), classifications.parse_scop2_domains, streamed=True),
-    Format(_has_line(_SCOP2_NAME), classifications.parse_scop2_names, streamed=True),
-    Format(_has_line(_CATH_DOMAIN), classifications.parse_cath_domains, streamed=True),
-    Format(_has_line(_CATH_B_DOMAIN), classifications.parse_cath_b_domains, streamed=True),
-    Format(_has_line(_CATH_NAME), classifications.parse_cath_names, streamed=True),
-    Format(_has_line(_NETSURFP_ROW), predictions.parse_netsurfp_text, streamed=True),
-    Format(_has_line(_PREDICTION_HEADER), predictions.parse_prediction_table, streamed=True),
-    Format(_has_line(_HITS_HEADER), hits.parse_hits, streamed=True),
-    Format(_starts(_HIT), hits.parse_hits, streamed=True),
+    Format(_has_line(_HORIZ), psipred.parse_horizontal, PROFILE_SIZE),
+    Format(_starts(r"HHsearch \d"), hhm.parse_hhm, PROFILE_SIZE),
+    Format(_starts(r">\w+:\w+:(sequence|secstr)\s"), state_fasta.parse_rcsb),
+    Format(state_fasta.is_s4pred, state_fasta.parse_s4pred),
+    Format(_starts(r"(;.*\n\s*)*+[ \t]*>"), fasta.parse_fasta),
+    Format(_has_line(_DSSP, 8000), _parse_dssp, FILE_SIZE),
+    Format(_starts(r"(?i:data_)\S*\s+(#.*\s+)*+(_|loop_)"), _parse_coordinates, FILE_SIZE),
+    Format(_starts(f"{_PDB_HEADER}|{_ATOM}"), _parse_coordinates, FILE_SIZE),
+    Format(_has_line(_ATOM, _HEAD), _parse_coordinates, FILE_SIZE),
+    Format(_has_line(_SCOP_DOMAIN), classifications.parse_scop_domains),
+    Format(_has_line(_SCOP_NAME), classifications.parse_scop_names),
+    Format(_has_line(_SCOP2_DOMAIN), classifications.parse_scop2_domains),
+    Format(_has_line(_SCOP2_NAME), classifications.parse_scop2_names),
+    Format(_has_line(_CATH_DOMAIN), classifications.parse_cath_domains),
+    Format(_has_line(_CATH_B_DOMAIN), classifications.parse_cath_b_domains),
+    Format(_has_line(_CATH_NAME), classifications.parse_cath_names),
+    Format(_has_line(_NETSURFP_ROW), predictions.parse_netsurfp_text),
+    Format(_has_line(_PREDICTION_HEADER), predictions.parse_prediction_table),
+    Format(_has_line(_HITS_HEADER), hits.parse_hits),
+    Format(_starts(_HIT), hits.parse_hits),
     # FASTA below some lines of prose.
-    Format(_has_line(r">.*\n[A-Za-z]{10,}\*? *\n", 8000), fasta.parse_fasta, streamed=True),
+    Format(_has_line(r">.*\n[A-Za-z]{10,}\*? *\n", 8000), fasta.parse_fasta),
     _TABLE,
 )
 
@@ -132,13 +135,12 @@ def _parse_stream(file: File, stream: streams.Stream) -> Iterator[Record]:
     if found is None:
         yield explain_unknown(start, file)
         return
-    streams.check_size(file.size or 0, limits.STREAM_SIZE if found.streamed else limits.FILE_SIZE)
-    if found.streamed:
+    streams.check_size(file.size or 0, found.whole or STREAM_SIZE)
+    if found.whole is None:
         yield from found.parse(stream, file.name)
     else:
-        yield from found.parse(
-            start if len(start) < _HEAD else streams.read_whole(stream), file.name
-        )
+        data = start if len(start) < _HEAD else streams.read_whole(stream, found.whole)
+        yield from found.parse(data, file.name)
 
 
 def _find_format(start: bytes, name: str) -> Format | None:

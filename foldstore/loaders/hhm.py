@@ -9,6 +9,7 @@ import numpy as np
 from foldstore.errors import FormatError
 from foldstore.loaders.names import check_name, file_stem, is_placeholder, protein_names
 from foldstore.loaders.residue_rows import ResidueRows
+from foldstore.loaders.sequences import check_length
 from foldstore.loaders.streams import decode
 from foldstore.records import Entry, Match, Record, Reject
 from foldstore.tracks import AMINO_ACIDS, Hmm
@@ -44,6 +45,7 @@ def _parse_model(text: str, line: int, stem: str | None) -> Entry:
             "at the end",
             f"line {line}",
         )
+    check_length(int(length[1]))
     first = line + text.count("\n", 0, columns.end())
     lines = text[columns.end() : end.start()].replace("*", str(_NEVER)).split("\n")
     numbers = [number for number, row in enumerate(lines) if row[:1].isalpha()]

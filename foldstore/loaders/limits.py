@@ -11,7 +11,10 @@ RECORD_SIZE = 16 * MEGABYTE
 """One FASTA record, or one line of a table. Past it, the rest of the file is not read."""
 
 FILE_SIZE = 300 * MEGABYTE
-"""A file that is read whole: coordinates, a prediction, a profile, a workbook."""
+"""A file that is read whole: coordinates, DSSP's output, a workbook."""
+
+PROFILE_SIZE = 64 * MEGABYTE
+"""A PSSM, an .hhm or a .horiz file. Titin's PSSM has 7 MB."""
 
 STREAM_SIZE = 20_000 * MEGABYTE
 """A file that is read record by record: FASTA, a table, a classification, search hits."""

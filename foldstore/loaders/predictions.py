@@ -12,7 +12,7 @@ import numpy as np
 
 from foldstore.errors import FormatError
 from foldstore.loaders.names import check_name, protein_names, track_entries
-from foldstore.loaders.residue_rows import ResidueRows, check_last_row, runs
+from foldstore.loaders.residue_rows import NumberedRow, ResidueRows, split_proteins
 from foldstore.loaders.sequences import parse_states
 from foldstore.loaders.streams import Stream, read_lines
 from foldstore.records import Entry, Match, Record, Reject
@@ -24,8 +24,6 @@ from foldstore.tracks import (
     Track,
     maximum_area,
 )
-
-_Rows = Iterable[tuple[int, list[str]]]
 
 _ROLES = {
     **dict.fromkeys(("", "index", "n", "no"), "position"),
@@ -50,8 +48,8 @@ def parse_prediction_table(stream: Stream, name: str) -> Iterator[Record]:
     rows = ((n, _cells(line, separator)) for n, line in lines if line != title and line[0] != "#")
     roles = _roles(title)
     if "id" in roles:
-        return _named_proteins(rows, roles, len(header), "netsurfp")
-    return _unnamed_proteins(list(rows), roles, header, name)
+        return _named_proteins(rows, roles, len(header))
+    return _unnamed_proteins(rows, roles, header, name)
 
 
 def parse_netsurfp_text(stream: Stream, name: str) -> Iterator[Record]:
@@ -59,7 +57,7 @@ def parse_netsurfp_text(stream: Stream, name: str) -> Iterator[Record]:
     lines = ((n, line.split()) for n, line in enumerate(read_lines(stream), 1))
     # A name may hold blanks.
     rows = ((n, [*row[:3], *row[3:][-7:]]) for n, row in lines if row and row[0][0] != "#")
-    return _named_proteins(rows, _NETSURFP_TEXT, 10, "netsurfp")
+    return _named_proteins(rows, _NETSURFP_TEXT, 10)
 
 
 def _separator(title: str) -> str | None:
@@ -86,43 +84,39 @@ def _roles(title: str) -> dict[str, int]:
 
 
 def _named_proteins(
-    rows: _Rows, roles: dict[str, int], width: int, source: str
+    rows: Iterable[NumberedRow], roles: dict[str, int], width: int
 ) -> Iterator[Record]:
+    """Of these programs, only NetSurfP names the protein on each row."""
     column = slice(roles["id"], roles["id"] + 1)
     for identifier, group in groupby(rows, lambda row: row[1][column]):
-        numbers, cells = zip(*group, strict=True)
-        words = "".join(identifier).lstrip(">").split() or [""]
+        word = next(iter("".join(identifier).lstrip(">").split()), "")
         try:
-            table = ResidueRows.of(numbers, cells, width)
-            if not words[0]:
-                raise FormatError("the row has no name", f"line {numbers[0]}")
-            name, aliases = protein_names(check_name(words[0]))
+            [table] = split_proteins(group, width, restarts=False)
+            place = f"line {table.lines[0]}"
+            if not word:
+                raise FormatError("the row has no name", place)
+            name, aliases = protein_names(check_name(word))
             sequence, tracks = _read_protein(table, roles)
         except FormatError as error:
-            yield Reject(f"{error.place} ({words[0][:60]})", str(error))
-            continue
-        match = Match.NAME_OR_SEQUENCE
-        yield Entry(
-            name, sequence, f"line {numbers[0]}", match, aliases, tracks=tracks, source=source
-        )
+            yield Reject(f"{error.place} ({word[:60]})", str(error))
+        else:
+            match = Match.NAME_OR_SEQUENCE
+            yield Entry(name, sequence, place, match, aliases, tracks=tracks, source="netsurfp")
 
 
 def _unnamed_proteins(
-    rows: list[tuple[int, list[str]]], roles: dict[str, int], header: list[str], name: str
+    rows: Iterable[NumberedRow], roles: dict[str, int], header: list[str], name: str
 ) -> Iterator[Record]:
-    if not rows:
-        raise FormatError("the prediction is cut short: it has no residues")
-    numbers, cells = zip(*rows, strict=True)
-    check_last_row(cells, numbers[-1])
-    starts = [row[0] == cells[0][0] and "position" in roles for row in cells]
-    tables = [ResidueRows.of(numbers[part], cells[part], len(header)) for part in runs(starts)]
-    source = _program(header)
-    chances = [index for role, index in roles.items() if role.startswith("p_")]
-    if source == "spot1d" and any(row[index][:1] == "-" for row in cells for index in chances):
-        # SPOT-1D-LM writes raw scores under the names that its relatives give to probabilities.
-        source = "spot1d-lm"
-        roles = {role: index for role, index in roles.items() if not role.startswith("p_")}
-    return track_entries(name, [_read_protein(table, roles) for table in tables], source)
+    source, proteins = _program(header), []
+    chances = {role: index for role, index in roles.items() if role.startswith("p_")}
+    for table in split_proteins(rows, len(header), restarts=roles.get("position") == 0):
+        cells = (cell for index in chances.values() for cell in table.columns[index])
+        if source == "spot1d" and any(cell.startswith("-") for cell in cells):
+            # SPOT-1D-LM writes raw scores under the names that its relatives give to probabilities.
+            source = "spot1d-lm"
+            roles = {role: index for role, index in roles.items() if role not in chances}
+        proteins.append(_read_protein(table, roles))
+    return track_entries(name, proteins, source)
 
 
 def _program(header: list[str]) -> str | None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from foldstore.errors import FormatError
 from foldstore.loaders.names import track_entries, without_compression
-from foldstore.loaders.residue_rows import ResidueRows, check_last_row, runs
+from foldstore.loaders.residue_rows import ResidueRows, split_proteins
 from foldstore.loaders.sequences import check_length, parse_states
-from foldstore.loaders.streams import decode
+from foldstore.loaders.streams import Stream, decode, peek, read_lines
 from foldstore.records import Record
 from foldstore.tracks import SecondaryStructure, Track
 
@@ -19,22 +19,14 @@ _HORIZONTAL_TITLE = re.compile(r"^(?=# *PSIPRED HFORMAT)", re.MULTILINE)
 _BLOCK_LINE = re.compile(r"^[ \t]*(Conf|Pred|AA):(.*)", re.MULTILINE)
 
 
-def parse_vertical(data: bytes, name: str) -> Iterator[Record]:
+def parse_vertical(stream: Stream, name: str) -> Iterator[Record]:
     """`.ss2` and `.ss`: position, residue, state, and the probabilities of C, H and E."""
-    text = decode(data)
-    lines = [line.split() for line in text.split("\n")]
-    numbers = [number for number, row in enumerate(lines, 1) if row and row[0][0] != "#"]
-    if not numbers:
-        raise FormatError("the prediction is cut short: it has no residues")
-    rows = [lines[number - 1] for number in numbers]
-    if lines[-1]:
-        check_last_row(rows, numbers[-1])
-    proteins = [
-        _vertical_protein(ResidueRows.of(numbers[part], rows[part], 6))
-        for part in runs([row[0] == "1" for row in rows])
-    ]
-    first_pass = without_compression(name).lower().endswith(".ss")
-    return track_entries(name, proteins, _program(text, FIRST_PASS if first_pass else "psipred"))
+    head, stream = peek(stream, 200)
+    lines = enumerate(map(str.split, read_lines(stream)), 1)
+    rows = (row for row in lines if row[1] and row[1][0][0] != "#")
+    proteins = list(map(_vertical_protein, split_proteins(rows, 6)))
+    unnamed = FIRST_PASS if without_compression(name).lower().endswith(".ss") else "psipred"
+    return track_entries(name, proteins, _program(decode(head), unnamed))
 
 
 def _vertical_protein(rows: ResidueRows) -> tuple[str, tuple[Track, ...]]:

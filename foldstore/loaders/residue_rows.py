@@ -1,15 +1,18 @@
 """What the predictors' files have in common: a row for each residue, read by column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from string import ascii_uppercase
+from typing import TypeAlias
 
 import numpy as np
 
 from foldstore.errors import FormatError
-from foldstore.loaders.sequences import check_length
+from foldstore.loaders import limits
 from foldstore.tracks import Floats
+
+NumberedRow: TypeAlias = tuple[int, list[str]]
+"""A line's number, and its cells."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +24,6 @@ class ResidueRows:
 
     @classmethod
     def of(cls, lines: Sequence[int], rows: Sequence[Sequence[str]], width: int) -> "ResidueRows":
-        check_length(len(rows))
         if set(map(len, rows)) != {width}:
             index = next(index for index, row in enumerate(rows) if len(row) != width)
             raise FormatError(
@@ -77,14 +79,27 @@ def _number_or_nan(cell: str) -> float:
         return float("nan")
 
 
-def check_last_row(rows: Sequence[Sequence[str]], line: int) -> None:
-    """Where all other rows end in as many decimals, a last one with fewer was cut."""
-    *others, last = (len(row[-1].partition(".")[2]) for row in rows[-50:])
-    if len(set(others)) == 1 and last < others[0] <= 4:
-        raise FormatError("the last row is cut short", f"line {line}")
-
-
-def runs(starts: Sequence[bool]) -> Iterator[slice]:
-    """The rows of each protein, given which rows start one."""
-    bounds = [index for index, start in enumerate(starts) if start or not index]
-    return (slice(*pair) for pair in pairwise([*bounds, len(starts)]))
+def split_proteins(
+    rows: Iterable[NumberedRow], width: int, restarts: bool = True
+) -> Iterator[ResidueRows]:
+    """The rows of each protein. With `restarts`, the first row's position starts another."""
+    lines: list[int] = []
+    held: list[list[str]] = []
+    for line, row in rows:
+        if restarts and held and row[0] == held[0][0]:
+            yield ResidueRows.of(lines, held, width)
+            lines, held = [], []
+        elif len(held) == limits.SEQUENCE_LENGTH:
+            raise FormatError(
+                f"the sequence is too long: the limit is {limits.SEQUENCE_LENGTH:,} residues",
+                f"line {line}",
+            )
+        lines.append(line)
+        held.append(row)
+    if not held:
+        raise FormatError("the prediction is cut short: it has no residues")
+    # Where all other rows end in as many decimals, a last one with fewer was cut.
+    *others, last = (len(row[-1].partition(".")[2]) for row in held[-50:])
+    if len(others) > 4 and len(set(others)) == 1 and last < others[0] <= 4:
+        raise FormatError("the last row is cut short", f"line {lines[-1]}")
+    yield ResidueRows.of(lines, held, width)

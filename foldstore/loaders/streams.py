@@ -138,11 +138,11 @@ def check_size(size: int, limit: int) -> None:
         )
 
 
-def read_whole(stream: Stream) -> bytes:
+def read_whole(stream: Stream, limit: int = limits.FILE_SIZE) -> bytes:
     whole = io.BytesIO()
     while block := stream.read(limits.MEGABYTE):
         whole.write(block)
-        check_size(whole.tell(), limits.FILE_SIZE)
+        check_size(whole.tell(), limit)
     return whole.getvalue()
 
 

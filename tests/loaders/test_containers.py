@@ -129,8 +129,12 @@ def test_other_limits(tmp_path, monkeypatch):
     assert "nested" in read(saved(tmp_path, data))[0].reason
 
     path = saved(tmp_path, samples.pssm().encode())
-    os.truncate(path, limits.FILE_SIZE + 1)
-    assert "300 MB" in read(path)[0].reason
+    os.truncate(path, limits.PROFILE_SIZE + 1)
+    assert "64 MB" in read(path)[0].reason
+
+    monkeypatch.setattr(limits, "SEQUENCE_LENGTH", 10)
+    for kind in ("ss2", "horiz", "hhm", "pssm4", "spider2", "netsurfp", "s4pred", "rcsb"):
+        assert "too long" in read(saved(tmp_path, samples.TEXTS[kind].encode()))[0].reason, kind
 
     monkeypatch.setattr(limits, "RECORD_SIZE", limits.MEGABYTE)
     for start in (b">a\nMKV\n>b\n", b"id,sequence\n" + b"a,MKV\n" * 2000):

@@ -73,7 +73,9 @@ def _heading(run: "Run") -> str:
     facts = {
         "features": ", ".join(sets),
         "sources": ", ".join(f"{kind}={source}" for kind, source in origin.sources.items()),
-        "model": settings.model + describe_chosen(run.chosen) + ", labels balanced" * settings.balance,
+        "model": settings.model
+        + describe_chosen(run.chosen)
+        + ", labels balanced" * settings.balance,
         "protocol": f"{protocol(run)}, seed {settings.seed}",
     }
     name = "Run" if run.run_id is None else f"Run {run.run_id}"

@@ -16,6 +16,7 @@ from foldstore.analysis.targets import LEVELS, clean_text
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.features.contract import Matrix
 from foldstore.pipeline.hits import hits_among, links_among
+from foldstore.pipeline.imported import refuse_target
 from foldstore.pipeline.materialize import materialize
 from foldstore.pipeline.sets import parse_sets
 from foldstore.store.connection import Store
@@ -88,6 +89,7 @@ def gather(
 
     stored = [name for name in names if not find_learned(name)]
     versions = _materialize(store, dataset, stored, source)
+    refuse_target(versions.values(), target)
     with store.reading() as db:
         sources = sources_of(db, versions.values())
         chosen = (

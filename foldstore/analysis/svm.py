@@ -19,9 +19,9 @@ from foldstore.analysis.tuning import (
     axis,
     calibrate,
     climb,
-    in_threads,
 )
 from foldstore.analysis.unlearning import left_out_decisions
+from foldstore.pipeline.workers import Workers
 
 
 @dataclass(eq=False)
@@ -60,7 +60,7 @@ class Svm:
             signs = np.where(targets[rows] == pair[0], 1.0, -1.0)
             return left_out_decisions(kernel, rows, signs, self.c * weights[rows])
 
-        decisions = np.column_stack(in_threads(decide, combinations(range(classes), 2)))
+        decisions = np.column_stack([*Workers().map(decide, combinations(range(classes), 2))])
         return self._calibrated(*_vote(decisions, classes))
 
     def _calibrated(self, predicted: NDArray[Any], scores: NDArray[Any]) -> Answer:
@@ -92,7 +92,7 @@ def tune_svm(examples: Examples, c: float, gamma: float, sharpness: float, paper
                 scores[np.ix_(rows, machine.solver.classes_)] = found
             return sample.loss(rows, predicted)
 
-        return sum(in_threads(test, splits)), scores
+        return sum(Workers().map(test, splits)), scores
 
     # The climb starts in the middle, and costs most where gamma is large.
     c, gamma = climb(

@@ -4,10 +4,9 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp
@@ -15,8 +14,6 @@ from scipy.special import logsumexp
 from foldstore.analysis.estimators import Estimator
 from foldstore.analysis.splitter import grouped_folds
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Indices: TypeAlias = NDArray[np.intp]
 
 TUNING_ROWS = 2_000
@@ -137,8 +134,3 @@ def calibrate(
 
     found = minimize_scalar(log_loss, bounds=(-4, 10), method="bounded", options={"xatol": 0.05})
     return float(2.0**found.x), float(found.fun)
-
-
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Map a function that releases the interpreter's lock over all cores."""
-    return list(Parallel(n_jobs=-1, backend="threading")(delayed(function)(item) for item in items))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from foldstore import __version__
 from foldstore.analysis import fitting
@@ -20,9 +21,10 @@ from foldstore.analysis.run import Run
 from foldstore.analysis.scores import in_natural_order
 from foldstore.analysis.settings import Settings
 from foldstore.analysis.study import Study
-from foldstore.analysis.tuning import Examples, Tuned, in_threads
+from foldstore.analysis.tuning import Examples, Tuned
 from foldstore.batch import Batch
 from foldstore.errors import FoldstoreError
+from foldstore.pipeline.workers import Workers
 from foldstore.progress import progress
 from foldstore.text import some
 
@@ -110,7 +112,7 @@ def _jackknife(study: Study, settings: Settings) -> tuple[Answers, Mapping[str, 
     if shortcut and (answer := shortcut(examples.values, examples.targets, examples.weights)):
         return fitting.decode(answer, examples.labels), tuned.chosen
     _limit_jackknife(len(study), MOST_REFITS)
-    with progress("proteins", len(study)) as advance:
+    with progress("proteins", len(study)) as advance, threadpool_limits(1):
 
         def leave_out(row: int) -> Answers:
             advance(1)
@@ -118,7 +120,7 @@ def _jackknife(study: Study, settings: Settings) -> tuple[Answers, Mapping[str, 
                 return _test(study, settings, np.array([row]), tuned.chosen)[0]
             return _refit_without(row, tuned, examples)
 
-        answers = in_threads(leave_out, range(len(study)))
+        answers = list(Workers().map(leave_out, range(len(study))))
     return Answers(*map(np.concatenate, zip(*answers, strict=True))), tuned.chosen
 
 

@@ -8,6 +8,9 @@ from sklearn.linear_model import LinearRegression
 import foldstore
 from foldstore.analysis.learning import learned_sets
 from foldstore.errors import FoldstoreError, UsageError
+from foldstore.store.datasets import Standing, remember_source
+from foldstore.store.tracks import StoredTrack, write_tracks
+from foldstore.tracks import Torsions
 
 RESIDUES = np.array(list("ACDEFGHIKLMNPQRSTVWY"))
 FAVOURED = {"a": "AELK", "b": "VITY"}
@@ -69,6 +72,21 @@ def test_random_labels_score_at_chance_with_motifs(mine, program):
     program("glam2")
     run = mine.evaluate("mine", "coin", "motifs:runs=3:patience=50", folds=2)
     assert 0.3 < run.accuracy < 0.7
+
+
+def test_angles_that_spell_the_label_help_only_as_observed_structure(db):
+    table = proteins()
+    ids = load(db, table).members("mine")["protein_id"].tolist()
+    angles = {"heads": (-60, -45), "tails": (-120, 130)}
+    tracks = [Torsions(*np.outer(angles[coin], np.ones(70))) for coin in table["coin"]]
+    with db.store.writing() as connection:
+        rows = zip(ids, tracks, strict=True)
+        write_tracks(connection, [StoredTrack(i, "pdb", True, "", None, each) for i, each in rows])
+        remember_source(connection, "mine", "torsions", "pdb", Standing.OBSERVED)
+    learned = db.evaluate("mine", "coin", "tripeptide_content")
+    own = db.evaluate("mine", "coin", "torsion_mean")
+    assert 0.3 < learned.accuracy < 0.7 and "no prediction from sequence" not in str(learned)
+    assert own.accuracy == 1 and "no prediction from sequence" in str(own)
 
 
 def test_every_learned_set_is_tried_on_random_labels():

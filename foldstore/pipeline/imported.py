@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePath
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from foldstore.errors import FoldstoreError, FormatError, UsageError
+from foldstore.loaders.columns import column_key
 from foldstore.loaders.containers import walk_files
 from foldstore.loaders.matrices import NamedMatrix, parse_arrow, parse_matrix
 from foldstore.loaders.names import protein_names
@@ -18,6 +19,7 @@ from foldstore.pipeline.defined import Defined
 from foldstore.store import Store
 from foldstore.store.datasets import find_dataset, member_table
 from foldstore.store.snapshots import Snapshot, store_snapshot
+from foldstore.store.versions import FeatureVersion
 from foldstore.text import count, some
 
 if TYPE_CHECKING:
@@ -123,3 +125,15 @@ def _match(matrix: NamedMatrix, members: _Members, origin: str) -> tuple[dict[in
         ):
             raise FoldstoreError(f"{origin} has two different rows for {some([name])}; keep one")
     return rows, strangers
+
+
+def refuse_target(versions: Iterable[FeatureVersion], target: str) -> None:
+    """A table that was both loaded and imported has brought its target in among the features."""
+    for version in versions:
+        name = version.variant.name
+        columns = {column_key(each.removeprefix(name)) for each in version.columns}
+        if version.definition.kind == "imported" and column_key(target) in columns:
+            raise FoldstoreError(
+                f"{name} has a column named like the target, {target}, so a model would be told "
+                "its answers; import the file without that column, or rename it if it is no copy"
+            )

@@ -212,7 +212,7 @@ def _add_variant(db: Connection, variant: Variant) -> tuple[str, bool]:
     sources = dict.fromkeys(_slug(source) for _, source in sorted(variant.sources.items()))
     table = "__".join([variant.name, *variant.settings, *sources])
     # Sources such as a-b and a_b, or one that ends like a version, must not share a name.
-    taken = "select count(*) from _store.variants where variant = ?"
+    taken = "select count(*) from _store.variants where variant = $1 or (owns_name and name = $1)"
     while re.search(r"_v\d+$", table) or fetch_value(db, taken, [table]):
         table += "_"
     owned = "select count(*) from _store.variants where name = ? and owns_name"

@@ -109,3 +109,14 @@ def test_a_wide_data_frame_keeps_every_bit(db, define):
     values = np.random.default_rng(0).normal(size=(2, 300))
     db.define("wide", file=pd.DataFrame(values, ["P2", "p1"]))
     assert np.array_equal(db.frame("mine", "wide"), values[::-1])
+
+
+def test_a_set_that_holds_the_target_cannot_be_evaluated(db, tmp_path):
+    random = np.random.default_rng(0)
+    sequences = ["".join(random.choice(list("ADKLMW"), 30)) for _ in range(30)]
+    table = pd.DataFrame({"sequence": sequences, "Tm": random.normal(size=30), "x": 1.5})
+    table.rename("p{}".format).to_csv(tmp_path / "all.csv", index_label="id")
+    db.load(tmp_path / "all.csv")
+    db.define("lab", file=tmp_path / "all.csv")
+    with pytest.raises(FoldstoreError, match="named like the target"):
+        db.evaluate(target="tm", features="lab")

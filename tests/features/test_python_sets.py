@@ -67,3 +67,13 @@ def test_short_and_identical_sequences_keep_their_rows(db, load):
     assert frame.isna().sum(axis=1).to_dict() == {"tiny": 24, "one": 0, "twin": 0}
     assert frame.attrs["reasons"] == {"moran_v1": {"tiny": "shorter than 4 standard residues"}}
     assert frame.loc["one", "aac_a"] == frame.loc["twin", "aac_a"] == 0.25
+
+
+def test_a_function_may_change_its_inputs_and_keeps_its_name_from_queries(db, load):
+    load("p1,ACDK,HHHC,a")
+    assert column(db, feature(lambda ss: ss.count("H"), name="idea")) == [3]
+    assert column(db, feature(lambda sequence: len(sequence), name="idea")) == [4]
+    custom._DECLARED.clear()
+    assert column(db, "idea") == [4]
+    with pytest.raises(FoldstoreError, match="a Python set in this store"):
+        db.define("idea", "select protein_id, length from proteins")

@@ -147,8 +147,10 @@ def protlearn_cases() -> Iterator[Case]:
     yield case("aac", protlearn.aac)
     yield case("dpc", protlearn.ngram)
     yield case("tpc", protlearn.ngram, n=3)
-    yield case("ctdc", protlearn.ctdc)
-    yield case("ctdt", protlearn.ctdt)
+    # protlearn has the seven hydrophobicities in alphabetical order.
+    ctd_order = np.arange(39).reshape(13, 3)[[5, 0, 6, 4, 1, 2, 3, *range(7, 13)]].ravel()
+    yield case("ctdc", protlearn.ctdc, lambda r: r[0][:, ctd_order])
+    yield case("ctdt", protlearn.ctdt, lambda r: r[0][:, ctd_order])
     yield case("aaindex1", protlearn.aaindex1)
     yield case("atc", protlearn.atc, np.hstack)
     yield case("entropy", protlearn.entropy, np.asarray)

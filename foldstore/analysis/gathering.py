@@ -1,6 +1,5 @@
 """Building a study from a store: afresh, or again from what a run has pinned."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -91,7 +90,6 @@ def gather(
     stored = [name for name in names if not find_learned(name)]
     versions = _materialize(store, dataset, stored, source)
     refuse_target(versions.values(), target)
-    _refuse_target_as_feature(versions, target)
     with store.reading() as db:
         sources = sources_of(db, versions.values())
         chosen = (
@@ -156,23 +154,6 @@ def _materialize(
 ) -> dict[str, FeatureVersion]:
     made = materialize(store, dataset, names, source=source) if names else []
     return {name: each.version for name, each in zip(names, made, strict=True)}
-
-
-def _refuse_target_as_feature(versions: Mapping[str, FeatureVersion], target: str) -> None:
-    """A user's own matrix often still has the column that is to be predicted."""
-
-    def letters(text: str) -> str:
-        return re.sub(r"[\W_]+", "", text.lower())
-
-    for name, version in versions.items():
-        own = version.variant.name
-        if version.definition.kind == "imported" and letters(own + target) in map(
-            letters, version.columns
-        ):
-            raise FoldstoreError(
-                f"{name} has a column {target}, which would give the target away; "
-                f"define {own} again from a table without it"
-            )
 
 
 def _complete_blocks(

@@ -14,10 +14,10 @@ from foldstore.predictors.crowds import CROWD_IDENTITY, stand_ins
 def above_ceiling(hits: Hits, ceiling: float) -> NDArray[np.bool_]:
     """Whether each hit is significant, long enough, and more identical than the ceiling.
 
-    Half of the shorter protein is long enough. So is a share as large as a lower ceiling, since
-    that much of it could then be the same in both.
+    Half of the shorter protein is long enough. A low ceiling is meant to leave no homologs, so
+    there a share a little under the ceiling itself is, such as one shared domain.
     """
-    long_enough = hits.coverage >= min(ceiling, MIN_COVERAGE)
+    long_enough = hits.coverage >= min(0.8 * ceiling, MIN_COVERAGE)
     return (hits.peak_identity > np.float32(ceiling)) & long_enough & (hits.evalue <= SIGNIFICANT)
 
 

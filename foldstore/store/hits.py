@@ -78,7 +78,8 @@ def read_imported(db: Connection, datasets: Sequence[str], protein_ids: Ids, len
         query = """select distinct least(q.row, t.row), greatest(q.row, t.row), bits, identity,
                 identity as peak_identity, coverage
             from _store.imported_hits join sought q on q.id = protein_id
-            join sought t on t.id = target_id where list_contains(?::text[], dataset) order by all"""
+            join sought t on t.id = target_id
+            where list_contains(?::text[], dataset) order by all"""
         return Hits.of(lengths, *db.execute(query, [list(datasets)]).fetchnumpy().values())
 
 

@@ -359,11 +359,13 @@ class Database:
         """Compress the file and drop its free space. Return its bytes before and after."""
         return self.store.compact()
 
-    def remove(self, *, dataset: str | None = None, version: str | None = None) -> None:
-        """Remove a dataset, or a version such as `aac@1`, unless a run or a model uses it."""
+    def remove(
+        self, *, dataset: str | None = None, version: str | None = None, model: str | None = None
+    ) -> None:
+        """Remove a model, or a dataset or a version such as `aac@1` that no run or model uses."""
         from foldstore.store.removal import remove
 
-        remove(self.store, dataset, version)
+        remove(self.store, dataset, version, model)
 
 
 def _flat(arguments: Iterable[Any]) -> list[Any]:

@@ -35,7 +35,7 @@ COMMANDS = {
     "status": ("upkeep", "Show what the store holds."),
     "check": ("upkeep", "Verify the store's integrity."),
     "compact": ("upkeep", "Shrink the store's file."),
-    "remove": ("upkeep", "Remove a dataset or a feature version."),
+    "remove": ("upkeep", "Remove a dataset, a feature version or a model."),
 }
 
 

@@ -39,9 +39,10 @@ def compact(db: Db = None) -> None:
 def remove(
     dataset: Annotated[str | None, Option("--dataset", metavar="NAME")] = None,
     version: Annotated[str | None, Option("--version", metavar="TABLE@N")] = None,
+    model: Annotated[str | None, Option("--model", metavar="NAME")] = None,
     db: Db = None,
 ) -> None:
-    """Remove a dataset or a feature version, unless a run or a model uses it.
+    """Remove a model, or a dataset or a feature version that no run or model uses.
 
     A dataset's proteins go with it, except those that another dataset or a feature table has.
 
@@ -49,5 +50,5 @@ def remove(
     foldstore remove --dataset trial
     foldstore remove --version aac@1
     """
-    connect(db).remove(dataset=dataset, version=version)
-    print(f"removed {dataset or version}; `foldstore compact` gives the space back")
+    connect(db).remove(dataset=dataset, version=version, model=model)
+    print(f"removed {dataset or version or model}; `foldstore compact` gives the space back")

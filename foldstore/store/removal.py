@@ -8,6 +8,7 @@ import numpy as np
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.store.connection import Connection, Store
 from foldstore.store.datasets import find_dataset, member_ids
+from foldstore.store.models import delete_model, require_model
 from foldstore.store.pins import holders
 from foldstore.store.rows import Ids, among, fetch_ids
 from foldstore.store.tracks import delete_tracks
@@ -70,13 +71,15 @@ def retire_proteins(db: Connection, dataset: str, protein_ids: Sequence[int]) ->
         _drop_unused(db, orphans)
 
 
-def remove(store: Store, dataset: str | None, version: str | None) -> None:
-    if (dataset is None) == (version is None):
-        raise UsageError("name one thing to remove: a dataset, or a version such as aac@1")
+def remove(store: Store, dataset: str | None, version: str | None, model: str | None) -> None:
+    if [dataset, version, model].count(None) != 2:
+        raise UsageError("name one thing to remove: a dataset, a model or a version such as aac@1")
     if version is not None and not re.search(r"(@|_v)\d+$", version):
         raise UsageError(f"say which version to remove, as in {version}@1")
     with store.writing() as db:
-        if version is None:
+        if model is not None:
+            delete_model(db, require_model(db, model))
+        elif version is None:
             _remove_dataset(db, find_dataset(db, dataset))
         else:
             _remove_version(db, find_version(db, version))

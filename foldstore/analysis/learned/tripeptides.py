@@ -1,7 +1,7 @@
 """A library of the backbone angles of tripeptides, and the mean of its entries along a sequence."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from foldstore.features.structure import torsion_states
 from foldstore.pipeline.hits import hits_among
 from foldstore.predictors.aligner import Hits
 from foldstore.store.connection import Connection, Store
-from foldstore.store.datasets import choose_sources, find_dataset, member_ids, read_coverage
+from foldstore.store.datasets import find_dataset, member_ids, read_coverage
 from foldstore.store.rows import Ids
 from foldstore.store.tracks import having_tracks, read_batch, track_facts
 
@@ -29,14 +29,21 @@ _SIZE = UNKNOWN**3
 Table = NDArray[np.float64]
 
 
-def observed_torsions(db: Connection, dataset: str) -> tuple[int, str]:
-    """How many of a dataset's proteins have observed angles, from the source that has the most."""
+class Angles(NamedTuple):
+    """One source of a dataset's torsions. The greater of two makes the better library."""
+
+    observed: int = 0
+    proteins: int = 0
+    source: str = ""
+
+
+def best_angles(db: Connection, dataset: str) -> Angles:
     ids = member_ids(db, dataset)
-    counts = (
-        (sum(track_facts(db, "torsions", source, ids, "observed").values()), source)
-        for source in read_coverage(db, dataset, "torsions")
+    sources = (
+        Angles(sum(track_facts(db, "torsions", source, ids, "observed").values()), size, source)
+        for source, size in read_coverage(db, dataset, "torsions").items()
     )
-    return max(counts, default=(0, ""))
+    return max(sources, default=Angles())
 
 
 def read_library(
@@ -48,8 +55,7 @@ def read_library(
         return None
     with store.reading() as db:
         library = find_dataset(db, library)
-        observed, source = observed_torsions(db, library)
-        if not observed and not (source := choose_sources(db, library).get("torsions", "")):
+        if not (source := best_angles(db, library).source):
             raise FoldstoreError(f"{library} has no backbone angles; load its structures first")
         ids = having_tracks(db, member_ids(db, library), {"torsions": source})
         batch, own = read_batch(db, ids, {"torsions": source}), read_batch(db, tested).sequences

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 from foldstore.analysis.gathering import gather
-from foldstore.analysis.learned.tripeptides import ENTRIES, observed_torsions
+from foldstore.analysis.learned.tripeptides import ENTRIES, best_angles
 from foldstore.analysis.papers.inputs import require_benchmark, run_recipe
 from foldstore.analysis.papers.report import Reproduction, audited
 from foldstore.analysis.parameters import parse_named
 from foldstore.analysis.recipes import RECIPES
 from foldstore.analysis.run import Run
+from foldstore.analysis.sources import HEAD_SOURCE
 from foldstore.analysis.study import Study
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.store.connection import Store
-from foldstore.store.datasets import dataset_names, find_dataset, read_members
+from foldstore.store.datasets import choose_sources, dataset_names, find_dataset, read_members
 from foldstore.text import count
 
 RECIPE = RECIPES["torsion-lda"]
@@ -29,7 +30,7 @@ PUBLISHED_ACCURACY = 93.3
 FALLBACK = "25pdb"
 
 NO_LIBRARY = (
-    "torsion-lda builds its library from observed backbone angles, and the store has none. Load "
+    "torsion-lda builds its library from the backbone angles of structures, and the store has none. Load "
     "PDB or mmCIF files, DSSP's output, or a table with the columns id, sequence, phi and psi:\n"
     "  foldstore load FOLDER --dataset structures\n"
     "A few thousand chains, such as a PISCES list, fill the library. To classify SCOPe's domains "
@@ -50,8 +51,9 @@ def reproduce(store: Store, datasets: Sequence[str], library: str | None = None)
         f"Classes a, b and d of {dataset}, with a library from {library}; rates in percent.",
     )
     with store.reading() as db:
-        observed, source = observed_torsions(db, dataset)
-    sources = {"torsions": source} if observed else {}
+        source = best_angles(db, library).source
+        has_coordinates = "backbone" in choose_sources(db, dataset)
+    sources = {"torsions": source} if library == dataset else {}
 
     def study_of(features: str) -> Study:
         return gather(store, dataset, "class", features, labels=CLASSES, source=sources)
@@ -64,7 +66,7 @@ def reproduce(store: Store, datasets: Sequence[str], library: str | None = None)
         f"{_size(leaky)} is not cleared of them or of their homologs.",
         (_row(run) | {"published": PUBLISHED_ACCURACY} | _audit(run) for run in runs),
     )
-    report.add_notes(*runs[0].notes)
+    report.add_notes(f"The library's angles are from the source {source}.", *runs[0].notes)
     with report.attempt("the protocol without homologs"):
         clean = study_of(SET if library == dataset else f"{SET}:library={library}")
         runs = _readings(store, clean, "grouped")
@@ -74,7 +76,7 @@ def reproduce(store: Store, datasets: Sequence[str], library: str | None = None)
             f"{_size(clean)} holds no tested protein or homolog.",
             (_row(run) | _audit(run) for run in runs),
         )
-    if observed:
+    if has_coordinates:
         with report.attempt("the run on the proteins' own angles"):
             run = run_recipe(store, study_of("torsion_content"), RECIPE, "grouped")
             caption = "For comparison, each protein's own angles: no prediction from sequence."
@@ -88,16 +90,16 @@ def reproduce(store: Store, datasets: Sequence[str], library: str | None = None)
 
 
 def _choose_library(store: Store, library: str | None) -> str:
-    """The dataset that is named, else the one with the most observed angles."""
+    """The dataset that is named, else the one with the most angles from structures."""
     if not store.path.exists():
         raise FoldstoreError(NO_LIBRARY)
     with store.reading() as db:
         if library:
             return find_dataset(db, library)
-        sizes = {name: observed_torsions(db, name)[0] for name in sorted(dataset_names(db))}
-    if not any(sizes.values()):
+        offers = [(best_angles(db, name), name) for name in dataset_names(db)]
+    if not (offers := [offer for offer in offers if offer[0].source not in ("", HEAD_SOURCE)]):
         raise FoldstoreError(NO_LIBRARY)
-    return max(sizes, key=sizes.__getitem__)
+    return max(offers)[1]
 
 
 def _choose_dataset(store: Store, named: Sequence[str]) -> str:

@@ -49,6 +49,8 @@ def compare(
     One combination with one model is compared with each of its sets alone.
     """
     check_level(level)
+    if isinstance(dataset, list | tuple):
+        runs = dataset
     models, recipes = models or options.pop("model", None), recipes or options.pop("recipe", None)
     if runs:
         if features or models or recipes or leave_one_out or search:

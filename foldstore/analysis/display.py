@@ -133,7 +133,7 @@ def _p_value(p: float) -> str:
 def describe_chosen(chosen: Sequence[Mapping[str, float]]) -> str:
     table = pd.DataFrame(list(chosen)).drop(columns="sharpness", errors="ignore")
     spans = (
-        dict.fromkeys(f"{x:.3g}" for x in (each.min(), each.max())) for _, each in table.items()
+        dict.fromkeys(f"{x:.4g}" for x in (each.min(), each.max())) for _, each in table.items()
     )
     texts = [f"{name} {' to '.join(span)}" for name, span in zip(table, spans, strict=True)]
     return f" ({', '.join(texts)})" if texts else ""

@@ -5,7 +5,6 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from foldstore.analysis.display import as_json
 from foldstore.analysis.gathering import gather, name_sets
@@ -62,9 +61,9 @@ def resolve(
         features = features or found.features
         given = {"model": found.model, "scaling": found.scaling} | given
     if model is not None and not isinstance(model, str):
-        if not isinstance(model, BaseEstimator) or not hasattr(model, "predict"):
-            raise UsageError(f"model must be a name or a scikit-learn estimator, not {model!r}")
-        given |= {"model": " ".join(repr(model).split()), "estimator": model}
+        from foldstore.analysis.adapters import describe_estimator
+
+        given |= {"model": describe_estimator(model), "estimator": model}
     settings = Settings.parse(given, tested_apart)
     find_model(settings)
     return name_sets(features), settings
@@ -88,9 +87,9 @@ def gather_for(
     if group and not settings.keeps_groups:
         raise UsageError(f"--cv {settings.cv} keeps no groups together: drop it, or drop --group")
     for estimator in (each.estimator for each in candidates if each.estimator is not None):
-        own = "regression" if is_regressor(estimator) else "classification"
-        if (is_regressor(estimator) or is_classifier(estimator)) and (task := task or own) != own:
-            raise UsageError(f"{type(estimator).__name__} is for {own}, and the task is {task}")
+        from foldstore.analysis.adapters import task_of
+
+        task = task_of(estimator, task)
 
     def check(rows: pd.DataFrame) -> None:
         for each in candidates:

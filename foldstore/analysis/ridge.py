@@ -10,7 +10,14 @@ from scipy import linalg
 from scipy.special import softmax
 
 from foldstore.analysis.estimators import Answer, likeliest, plain
-from foldstore.analysis.kernels import chunks, decay, gaussian, squared_distances, total_variance
+from foldstore.analysis.kernels import (
+    KERNEL_ROWS,
+    chunks,
+    decay,
+    gaussian,
+    squared_distances,
+    total_variance,
+)
 from foldstore.analysis.tuning import Examples, Tuned, axis, calibrate, climb
 
 LANDMARKS = (2_000, 5_000)
@@ -50,7 +57,7 @@ class KernelRidge:
             normal += kernel.T @ kernel
             moments += kernel.T @ (goals[rows] * roots)
         # Landmarks that repeat would make the system singular.
-        normal[np.diag_indices_from(normal)] *= 1 + 1e-12
+        normal[np.diag_indices_from(normal)] *= 1 + 1e-11
         self._duals = linalg.cho_solve(linalg.cho_factor(normal), moments)
         return self
 
@@ -77,18 +84,22 @@ class KernelRidge:
         return likeliest(softmax(self.sharpness * scores, axis=1))
 
 
-def tune_ridge(
-    examples: Examples, alpha: float, gamma: float, sharpness: float, landmarks: int
+def ridge(
+    examples: Examples,
+    alpha: float = 0.0,
+    gamma: float = 0.0,
+    sharpness: float = 0.0,
+    landmarks: int = 0,
 ) -> Tuned:
     """Choose by the exact loss of leaving out each group in turn: log loss, or squared error."""
     if not (alpha and gamma and sharpness):
         alpha, gamma, fitted = _search(examples.sample(), alpha, gamma)
         sharpness = sharpness or fitted
     enough = int(np.clip(max(20 * examples.classes, 4 * examples.values.shape[1]), *LANDMARKS))
-    landmarks = landmarks or (enough if len(examples) > 3 * enough else 0)
+    landmarks = min(landmarks, KERNEL_ROWS) or (enough if len(examples) > 3 * enough else 0)
     chosen = {"alpha": alpha, "gamma": gamma, "sharpness": sharpness}
-    ridge = KernelRidge(alpha, gamma, sharpness, landmarks, examples.seed)
-    return Tuned(ridge, chosen | ({"landmarks": landmarks} if landmarks else {}))
+    model = KernelRidge(alpha, gamma, sharpness, landmarks, examples.seed)
+    return Tuned(model, chosen | ({"landmarks": landmarks} if landmarks else {}))
 
 
 def _search(sample: Examples, alpha: float, gamma: float) -> tuple[float, float, float]:
@@ -149,7 +160,7 @@ def _encode(targets: NDArray[Any]) -> tuple[NDArray[Any], float]:
     """The columns to regress on, and what was subtracted from them."""
     if targets.dtype.kind == "f":
         return (targets - targets.mean())[:, None], float(targets.mean())
-    return np.eye(targets.max() + 1, dtype=np.float32)[targets], 0.0
+    return np.equal.outer(targets, np.arange(targets.max() + 1)).astype(np.float32), 0.0
 
 
 def _groups_by_size(groups: NDArray[Any]) -> list[NDArray[np.intp]]:

@@ -163,6 +163,8 @@ class Run:
             notes.append(f"One group holds {largest:,} of the proteins, so the folds are uneven.")
         if self.settings.cv == "jackknife":
             notes.append("A jackknife scales and tunes once, on all the proteins.")
+        elif self.settings.cv != "split" and (self.rows["split"] == "test").any():
+            notes.append("The dataset's own train and test split is not used; --cv split uses it.")
         return [*notes, *self.origin.notes]
 
     def to_dict(self) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def parse_target(name: str, column: pd.Series, task: str | None) -> NDArray[Any]
         raise UsageError(f"{name} is a label, so --task regression does not apply")
     if name not in LEVELS:
         given = text.mask(text.str.lower().isin(NO_NUMBER))
-        numbers = _numbers(given)
+        numbers = _numbers(name, given if task != "classification" else given.str.replace(",", "."))
         if (task or _guess_task(name, given.dropna(), numbers[given.notna()])) == "regression":
             return numbers.to_numpy(float)
         if (
@@ -53,11 +53,16 @@ def unify_case(labels: pd.Series) -> pd.Series:
     return labels.map(usual)
 
 
-def _numbers(text: pd.Series) -> pd.Series:
+def _numbers(name: str, text: pd.Series) -> pd.Series:
     # A comma is a decimal mark unless it could separate thousands, as in 1,500.
     commas = text[text.str.contains(",", regex=False)]
-    if not commas.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all():
-        text = text.str.replace(",", ".", regex=False)
+    thousands = commas.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?").all()
+    if len(commas) and thousands and not text.str.contains(r"\.|,.*,").any():
+        raise UsageError(
+            f"{name} holds {commas.iloc[0]!r}, whose comma may mark decimals or thousands; "
+            "load it again with a point or without the comma, or give --task classification"
+        )
+    text = text.str.replace(",", "" if thousands else ".", regex=False)
     numbers = pd.to_numeric(text.str.replace("\N{MINUS SIGN}", "-"), errors="coerce").astype(float)
     return numbers.where(np.isfinite(numbers))
 
@@ -67,7 +72,8 @@ def _guess_task(name: str, text: pd.Series, numbers: pd.Series) -> str:
     if not len(words):
         if numbers.nunique() <= 2:
             return "classification"
-        if (numbers % 1 != 0).any():
+        # Labels repeat, so whole numbers that mostly do not are quantities.
+        if (numbers % 1 != 0).any() or numbers.nunique() > max(len(numbers) / 2, 50):
             return "regression"
         doubt = f"holds {numbers.nunique()} different whole numbers, which may be labels"
     elif words.str.fullmatch(r"[-+<>~\d.,% ]*\d%?").any() and text.nunique() > len(text) / 2:

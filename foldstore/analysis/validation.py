@@ -110,7 +110,8 @@ def _jackknife(study: Study, settings: Settings) -> tuple[Answers, Mapping[str, 
     tuned = fitting.tune(examples, settings, None)
     shortcut = None if study.learned else getattr(tuned.estimator, "jackknife", None)
     if shortcut and (answer := shortcut(examples.values, examples.targets, examples.weights)):
-        return fitting.decode(answer, examples.labels), tuned.chosen
+        used = {name: value for name, value in tuned.chosen.items() if name != "landmarks"}
+        return fitting.decode(answer, examples.labels), used
     _limit_jackknife(len(study), MOST_REFITS)
     with progress("proteins", len(study)) as advance, threadpool_limits(1):
 

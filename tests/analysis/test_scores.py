@@ -55,6 +55,8 @@ def test_number_scores_agree_with_scikit_learn():
     [
         (["1.5", "2", "NA", "3e2"], None, [1.5, 2, None, 300]),
         (["1,5", "2,25", "-", "3"], None, [1.5, 2.25, None, 3]),
+        (["1,500", "2.5", "3"], None, [1500, 2.5, 3]),
+        ([str(each) for each in range(60)], None, list(range(60))),
         (["0", "1.0", "1"], None, ["0", "1", "1"]),
         (["1", "2", "3"], "classification", ["1", "2", "3"]),
         (["1", "2", "3"], "regression", [1, 2, 3]),
@@ -67,7 +69,9 @@ def test_targets_are_read_as_labels_or_numbers(values, task, expected):
     assert [None if pd.isna(each) else each for each in parsed] == expected
 
 
-@pytest.mark.parametrize("values", [["1", "2", "3"], ["1.5", "2.5", "high"], ["<5", "7.5", "9"]])
+@pytest.mark.parametrize(
+    "values", [["1", "2", "3"], ["1.5", "2.5", "high"], ["<5", "7.5", "9"], ["1,500", "2", "3"]]
+)
 def test_an_unclear_target_asks_for_the_task(values):
     with pytest.raises(UsageError, match="--task"):
         parse_target("x", pd.Series(values), None)

@@ -52,3 +52,29 @@ def cli(tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text to a file in the test's folder, and give its path."""
+
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def ss2(write):
+    """Write a prediction in PSIPRED's format."""
+
+    def ss2(name, sequence, states):
+        odds = {"C": "0.800  0.100  0.100", "H": "0.100  0.800  0.100", "E": "0.100  0.100  0.800"}
+        pairs = enumerate(zip(sequence, states, strict=True), 1)
+        rows = "".join(f"{i:4} {aa} {state}   {odds[state]}\n" for i, (aa, state) in pairs)
+        return write(name, f"# PSIPRED VFORMAT (PSIPRED V4.0)\n\n{rows}")
+
+    return ss2

@@ -2,5 +2,7 @@
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], version_table_schema="_store")
+connection = context.config.attributes["connection"]
+connection.exec_driver_sql("create schema if not exists _store")
+context.configure(connection=connection, version_table_schema="_store")
 context.run_migrations()

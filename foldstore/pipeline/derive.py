@@ -147,6 +147,8 @@ def lacking_tracks(db: Connection, derivation: Maker, ids: Ids, replace: bool) -
     """The proteins that have no track from the source, or one that is to be replaced."""
     methods = track_facts(db, derivation.kinds[0], derivation.source, ids, "method")
     others = {id: each for id, each in methods.items() if each not in (None, derivation.record)}
+    derivable = having_tracks(db, np.array(list(others), np.int64), derivation.inputs)
+    others = {id: others[id] for id in derivable.tolist()}
     if others and not replace:
         raise FoldstoreError(
             f"source {derivation.source} was derived for {count(len(others), 'protein')} of this "

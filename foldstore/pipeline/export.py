@@ -171,9 +171,9 @@ def _write_npz(path: Path, rows: _Rows) -> int:
                     file.write(np.hstack([each.values for each in matrices], dtype="<f8").tobytes())
         texts = pa.concat_tables(blocks)
         for name in ("columns", *texts.column_names):
-            values = rows.columns if name == "columns" else texts[name].fill_null("").to_pylist()
+            values = rows.columns if name == "columns" else texts[name].to_pylist()
             with archive.open(f"{name.replace('/', '_')}.npy", "w", force_zip64=True) as file:
-                np.lib.format.write_array(file, np.array(values, str))
+                np.lib.format.write_array(file, np.array([each or "" for each in values], str))
     return len(rows.members)
 
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import chain, repeat
+from pathlib import PurePath
 from typing import Any, cast
 
 from foldstore.errors import FoldstoreError, FormatError, UsageError
@@ -20,7 +21,7 @@ from foldstore.records import Domain, Entry, Hit, Match, NodeName, Reject, Skipp
 from foldstore.store import Connection, Store, classifications
 from foldstore.store.datasets import check_name, choose_sources, dataset_names
 from foldstore.store.rejects import write_rejects
-from foldstore.text import count, printable
+from foldstore.text import count, printable, some
 
 
 class _Phase(IntEnum):
@@ -46,6 +47,7 @@ class Loaded:
     """The account of a load."""
 
     dataset: str
+    description: str = ""
     files: int = 0
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By what it is, and by whether it was new, completed, replaced or unchanged."""
@@ -55,12 +57,13 @@ class Loaded:
     """File and reason."""
 
     def __repr__(self) -> str:
-        lines = [f"{self.dataset}: read {count(self.files - len(self.skipped), 'file')}"]
+        lines = [f"{self.dataset}: read {count(self.files, 'file')}"]
+        lines += [f"  {self.description}"] * bool(self.description)
         for what in dict.fromkeys(what for what, _ in self.counts):
             parts = (f"{n:,} {how}" for (each, how), n in self.counts.items() if each == what)
             lines.append(f"  {printable(what)}: {', '.join(parts)}")
-        if self.skipped:
-            lines.append(f"  skipped: {count(len(self.skipped), 'file')} that hold no data")
+        if names := [PurePath(file).name for file, _ in self.skipped]:
+            lines.append(f"  skipped: {len(self.skipped):,} with no data: {some(names, 3)}")
         if self.rejects:
             lines.append(f"  refused: {count(len(self.rejects), 'record')}")
         return "\n".join(lines)
@@ -101,7 +104,12 @@ def load(
 
 
 def load_records(
-    store: Store, items: Iterable[Item], loading: Loading, *, strict: bool = False
+    store: Store,
+    items: Iterable[Item],
+    loading: Loading,
+    *,
+    strict: bool = False,
+    quiet: bool = False,
 ) -> Loaded:
     if store.path.exists():
         with store.reading() as db:
@@ -113,7 +121,7 @@ def load_records(
             load.all_or_nothing(store, items)
         else:
             load.in_steps(store, items)
-    if load.account.rejects:
+    if load.account.rejects and not quiet:
         logging.getLogger("foldstore").warning(load.account.refusals())
     if loading.stale:
         from foldstore.pipeline.fill import refresh
@@ -125,7 +133,7 @@ def load_records(
 class _Load:
     def __init__(self, loading: Loading, spools: dict[_Phase, Spool]) -> None:
         self.loading, self.spools = loading, spools
-        self.account = Loaded(loading.dataset, counts=loading.tally)
+        self.account = Loaded(loading.dataset, loading.description, counts=loading.tally)
         self.files: set[str] = set()
 
     def in_steps(self, store: Store, items: Iterable[Item]) -> None:
@@ -155,18 +163,20 @@ class _Load:
         """Pass on the records that can be written at once, and spool the others."""
         for item in items:
             file, record = item
+            if isinstance(record, Skipped):
+                self.account.skipped.append((file, record.reason))
+                continue
             self.files.add(file)
             if isinstance(record, Reject):
                 self.account.rejects.append((file, record.record, record.reason))
-            elif isinstance(record, Skipped):
-                self.account.skipped.append((file, record.reason))
             elif phase := _phase(record):
                 self.spools[phase].add(item)
             else:
                 yield item
         self.account.files = len(self.files)
-        if self.account.files == len(self.account.skipped):
-            raise FoldstoreError("found no file with data to load")
+        if not self.files:
+            reasons = some((f"{file}: {why}" for file, why in self.account.skipped), 3)
+            raise FoldstoreError(f"found no data to load ({reasons or 'there is no file'})")
 
     def _spooled(self) -> Iterator[tuple[_Phase, list[Item]]]:
         for phase, spool in self.spools.items():

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from foldstore.batch import take_residues
+from foldstore.batch import take_residues, track_fields
 from foldstore.errors import FormatError
+from foldstore.loaders.psipred import FIRST_PASS
 from foldstore.pipeline.facts import Fact, Facts, Key, combine, contradiction
 from foldstore.pipeline.matching import Roster
 from foldstore.records import Entry, Match
@@ -91,6 +92,9 @@ class Merge:
     def _meet(self, member: Member, entry: Entry) -> None:
         """Settle whose sequence stands: the member's or the entry's."""
         sequence = entry.sequence or member.sequence
+        for track in () if entry.sequence else entry.tracks:
+            if (length := len(next(iter(track_fields(track).values())))) != len(sequence):
+                raise FormatError(f"its {track.kind} has {length} residues, not {len(sequence)}")
         outranks = entry.match < member.brought_by
         name = entry.name if outranks and entry.match == Match.DECLARES else member.name
         if (name, sequence) == (member.name, member.sequence):
@@ -220,8 +224,7 @@ class Merge:
                 self._loading.tally[f"attribute {name}", outcome] += 1
             else:
                 self._loading.tally[f"{kind} from {name}", outcome] += 1
-                observed = entry.observed and kind != "labels"
-                self._sources[kind, name, Standing.OBSERVED if observed else Standing.OWN] = None
+                self._sources[kind, name, _standing(kind, entry)] = None
             self._claim(member, key)
 
     def _is_free(self, twin: Member, entry: Entry) -> bool:
@@ -279,6 +282,12 @@ class Merge:
         if self._successors:
             self._loading.stale.update(self._successors.values())
             retire_proteins(db, dataset, list(self._successors))
+
+
+def _standing(kind: str, entry: Entry) -> Standing:
+    if entry.observed and kind != "labels":
+        return Standing.OBSERVED
+    return Standing.FIRST_PASS if entry.source == FIRST_PASS else Standing.OWN
 
 
 def _origin(entry: Entry) -> str:

@@ -72,7 +72,8 @@ def read_domains(
     sources = [*preferred, *(name for name, scheme in _classifications(db) if scheme == "scop")]
     found: dict[str, dict[str, list[Domain]]] = defaultdict(lambda: defaultdict(list))
     query = """select code, name, region, class, fold, superfamily, family, scheme, source
-        from _store.domains where code in (select unnest(?::varchar[])) order by name"""
+        from _store.domains where region is not null and code in (select unnest(?::varchar[]))
+        order by name"""
     for code, name, region, *label in db.execute(query, [list(codes)]).fetchall():
         found[code][label[-1]].append(Domain(name, Label(*label), code, region))
     return {

@@ -10,7 +10,7 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -136,7 +136,13 @@ class Store:
             self._explained(),
             self._patiently(lambda: self._connect_current(options)) as db,
         ):
-            yield db
+            try:
+                yield db
+            except BaseException:
+                # After Ctrl-C a query runs on in DuckDB's threads, and closing would wait for it.
+                with suppress(duckdb.Error):
+                    db.interrupt()
+                raise
 
     def _connect_current(self, options: str) -> Connection:
         """Connect, and try again if `compact` swapped the file while the lock was being taken."""
@@ -173,6 +179,11 @@ class Store:
         """Turn failures of the file, as opposed to bugs in our SQL, into plain messages."""
         try:
             yield
+        except RuntimeError as error:
+            # DuckDB reports Ctrl-C during a query as an error of its own.
+            if "Query interrupted" not in str(error):
+                raise
+            raise KeyboardInterrupt from None
         except duckdb.BinderException as error:
             if "file handle conflict" not in str(error):
                 raise

@@ -25,8 +25,10 @@ class Standing(IntEnum):
     """A dataset keeps the first source of the lowest standing."""
 
     OWN = 0
-    OBSERVED = 1
-    CLASSIFICATION = 2
+    FIRST_PASS = 1
+    """PSIPRED's unsmoothed states, which lie beside its final ones."""
+    OBSERVED = 2
+    CLASSIFICATION = 3
 
 
 def check_name(what: str, name: str) -> str:

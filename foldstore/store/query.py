@@ -32,8 +32,9 @@ def guarded(store: Store) -> Iterator[Connection]:
 def single_select(db: Connection, query: str) -> str:
     """The query, if it is one statement that only reads."""
     # A PIVOT is preceded by the making of a temporary type, which has no text of its own.
-    statements = [each for each in db.extract_statements(query) if each.query]
-    if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+    kinds = duckdb.StatementType
+    found = [s.type for s in db.extract_statements(query) if s.query or s.type != kinds.CREATE]
+    if found != [kinds.SELECT]:
         raise FoldstoreError("give one SELECT statement: a query can only read the store")
     return query
 

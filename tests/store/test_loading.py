@@ -1,0 +1,178 @@
+"""How records meet each other and the store, whatever their format."""
+
+import pytest
+
+from foldstore.demo.simulate import write_dataset
+from foldstore.errors import FoldstoreError
+from foldstore.pipeline import load, reading
+
+A, B = "MKVLAAGIWDE", "GSHMTEYKLVV"
+HELIX, STRAND = "CHHHHHHHHHC", "CEEEECCEEEC"
+CLA = "d1abca_\t1abc\tA:\ta.1.1.2\t1\tcl=1,cf=2,sf=3,fa=4,dm=5,sp=6,px=1\n"
+EVERYTHING = """select dataset, name, sequence, split, class, fold, source, ss3
+    from members join proteins using (protein_id) left join secondary_structure using (protein_id)
+    order by all"""
+
+
+def rows(db, query):
+    return [tuple(row) for row in db.sql(query).astype(object).fillna("").to_numpy()]
+
+
+def states(db):
+    return dict(
+        rows(db, "select name, ss3 from proteins join secondary_structure using (protein_id)")
+    )
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("simulated") / "files"
+    write_dataset(folder)
+    return folder
+
+
+def test_loading_twice_changes_nothing(db, simulated):
+    db.load(simulated)
+    db.materialize("aac,ss_content")
+    before = db.status()
+    again = db.load(simulated, replace=True)
+    assert {outcome for _, outcome in again.counts} <= {"unchanged", "read"}
+    assert (db.status().coverage, db.status().features) == (before.coverage, before.features)
+    assert db.check() == []
+
+
+def test_chunks_processes_and_order_do_not_matter(db, simulated, tmp_path, monkeypatch):
+    db.load(simulated, workers=1)
+    other = type(db)(tmp_path / "other.duckdb")
+    monkeypatch.setattr(load, "CHUNK_BYTES", 400_000)
+    monkeypatch.setattr(reading, "CHUNK_BYTES", 400_000)
+    monkeypatch.setattr(reading, "_SECONDS_ALONE", 0)
+    for part in ("structures", "pssm", "sequences.fa", "psipred"):
+        paths = [simulated / "dir.cla.txt", simulated / part]
+        assert not other.load(paths, workers=2).rejects
+    assert rows(other, EVERYTHING) == rows(db, EVERYTHING)
+    sets = "torsion_content,pssm_summary"
+    assert other.frame(None, sets).sort_index().equals(db.frame(None, sets).sort_index())
+    assert len(other.sql("from proteins")) == len(db.sql("from proteins"))
+
+
+def test_a_contradiction_is_refused_and_the_rest_loaded(db, write):
+    db.load(write("a.fa", f">a\n{A}\n"))
+    result = db.load(write("b.fa", f">a\n{A[:4]}W{A[5:]}\n>b\n{B}\n"))
+    [(file, record, reason)] = rows(db, "from rejects")
+    assert result.rejects == [(file, record, reason)]
+    assert file.endswith("b.fa") and record == "line 1 (a)" and "residue 5" in reason
+    assert rows(db, "select name, sequence from proteins order by 1") == [("a", A), ("b", B)]
+
+
+def test_replace_takes_the_new_sequence_and_keeps_the_labels(db, write, ss2):
+    db.load(
+        write("a.csv", f"id,sequence,class,split,tm\na,{A},b,test,50\n"), ss2("a.ss2", A, HELIX)
+    )
+    new = write("a.fa", f">a\n{B}\n")
+    assert db.load(new).rejects
+    assert not db.load(new, replace=True).rejects
+    assert rows(db, EVERYTHING) == [("default", "a", B, "test", "b", "", "", "")]
+    assert rows(db, "select name, value from attributes") == [("tm", "50")]
+    assert rows(db, "from rejects") == []
+    assert db.check() == []
+
+
+def test_replace_does_not_choose_between_records_of_one_load(db, write):
+    twice = write("a.fa", f">a\n{A}\n>a\n{B}\n")
+    for _ in range(2):
+        assert len(db.load(twice, replace=True).rejects) == 1
+        assert rows(db, "select sequence from proteins") == [(A,)]
+
+
+def test_strict_loads_all_or_nothing(db, write, ss2):
+    db.load(write("a.fa", f">a\n{A}\n"))
+    with pytest.raises(FoldstoreError, match="nothing was loaded"):
+        db.load(write("b.fa", f">b\n{B}\n"), ss2("a.ss2", B, HELIX), strict=True)
+    assert rows(db, "select name from proteins") == [("a",)]
+    assert len(rows(db, "from rejects")) == 1
+
+
+def test_a_record_goes_in_whole_or_not_at_all(db, write):
+    db.load(write("a.csv", f"id,sequence,class\na,{A},a\n"))
+    assert db.load(write("b.csv", "id,class,tm,split\na,b,50,test\n")).rejects
+    assert rows(db, "select class, split from members") == [("a", "")]
+    assert rows(db, "from attributes") == []
+
+
+def test_one_name_may_be_two_proteins_in_two_datasets(db, write):
+    db.load(write("a.csv", f"id,sequence,class\nx,{A},a\ny,{B},a\n"), dataset="one")
+    db.load(write("b.csv", f"id,sequence,class\nx,{B},c\ny,{B},b\n"), dataset="two")
+    assert len(rows(db, "from proteins")) == 3
+    assert list(db.members("one")["class"]) == ["a", "a"]
+    assert list(db.members("TWO")["class"]) == ["c", "b"]
+
+
+def test_a_protein_may_be_in_both_splits(db, write):
+    for split in ("train", "test", "test"):
+        db.load(write("a.fa", f">a\n{A}\n"), split=split)
+    assert list(db.members().split) == ["train", "test"]
+    assert list(db.frame(None, "aac").index) == ["a", "a"]
+
+
+def test_tracks_match_by_name_then_by_sequence(db, write, ss2):
+    fasta = write("all.fa", f">sp|P12345|ONE\n{A}\n>two\n{A}\n>three\n{A}\n")
+    files = [ss2("0.ss2", A, HELIX), ss2("p12345.ss2", A, STRAND), ss2("new.ss2", B, STRAND)]
+    assert not db.load(*files, fasta).rejects
+    assert states(db) == {"sp|P12345|ONE": STRAND, "two": HELIX, "three": HELIX, "new": STRAND}
+
+
+def test_identical_sequences_keep_every_name(db, ss2):
+    db.load(ss2("a.ss2", A, HELIX), ss2("b.ss2", A, HELIX))
+    assert states(db) == {"a": HELIX, "b": HELIX}
+
+
+def test_a_track_of_another_sequence_is_refused(db, write, ss2):
+    [(_, _, reason)] = db.load(
+        write("a.fa", f">a\n{A}\n"), ss2("a.ss2", A[:-1] + "W", HELIX)
+    ).rejects
+    assert "11" in reason
+    assert states(db) == {}
+
+
+def test_a_later_sequence_file_names_the_protein_that_a_track_brought(db, write, ss2):
+    db.load(ss2("P12345.ss2", A, HELIX))
+    db.load(write("a.fa", f">sp|P12345|ONE\n{A}\n"))
+    assert states(db) == {"sp|P12345|ONE": HELIX}
+
+
+def test_chains_that_differ_only_in_case_stay_apart(db, write):
+    db.load(write("a.fa", f">1abc_A\n{A}\n>1abc_a\n{A}\n"))
+    assert list(db.members().index) == ["1abc_A", "1abc_a"]
+    [(_, _, reason)] = db.load(write("a.csv", "id,class\n1ABC_A,a\n")).rejects
+    assert "ambiguous" in reason
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_classification_labels_proteins_before_or_after_them(db, write, order):
+    for file in [write("dir.cla.txt", CLA), write("a.fa", f">d1abca_\n{A}\n>x\n{B}\n")][::order]:
+        db.load(file, **({"source": "scop-1"} if "cla" in file.name else {"dataset": "mine"}))
+    assert rows(db, "select dataset, family from members order by 2 nulls first") == [
+        ("mine", ""),
+        ("mine", "a.1.1.2"),
+    ]
+
+
+def test_a_dataset_keeps_its_first_source(db, write, ss2):
+    db.load(ss2("first/a.ss2", A, HELIX), dataset="one")
+    db.load(ss2("second/a.ss2", A, STRAND), dataset="two", source="other")
+    db.load(ss2("second/a.ss2", A, STRAND), dataset="one", source="other")
+    assert db.frame("one", "ss_content").ss_content_e["a"] == 0
+    assert db.frame("one", "ss_content", source="ss=Other").ss_content_h["a"] == 0
+    assert db.frame("two", "ss_content").ss_content_h["a"] == 0
+
+
+def test_the_command_reports_rejects_and_skipped_files(cli, write, tmp_path):
+    write("in/a.fa", f">a\n{A}\n>bad\nMK!V\n")
+    write("in/README", "About these files.\n")
+    result = cli("load", "in", status=1)
+    assert "1 new" in result.stdout and "skipped: 1" in result.stdout
+    assert "bad" in result.stderr
+    assert "no such file" in cli("load", "absent.fa", status=1).stderr
+    assert "train or test" in cli("load", "in", "--split", "dev", status=2).stderr
+    assert "1 new" in cli("load", "-", "--dataset", "piped", input=f">b\n{B}\n").stdout

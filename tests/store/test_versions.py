@@ -1,0 +1,149 @@
+import numpy as np
+import pytest
+
+from foldstore.errors import FoldstoreError, UsageError
+from foldstore.features.catalogue import builtin_sets
+from foldstore.pipeline import fill
+
+A, B, C = "MKVLAAGIWDE", "GSHMTEYKLVV", "ACDEFGHIKLM"
+HELIX, STRAND = "CHHHHHHHHHC", "CEEEECCEEEC"
+
+
+@pytest.fixture
+def db(db, write, ss2):
+    fasta = write("all.fa", f">a\n{A}\n>b\n{B}\n>c\n{C}\n")
+    db.load(fasta, ss2("a.ss2", A, HELIX), ss2("b.ss2", B, HELIX), dataset="d")
+    return db
+
+
+def table(db, name):
+    query = f"select * exclude (protein_id, sequence, length) from proteins join features.{name}"
+    return db.sql(f"{query} using (protein_id) order by name").set_index("name")
+
+
+def test_new_proteins_and_late_inputs_append(db, write, ss2):
+    aac, content = db.materialize("d", ["aac", "ss_content"])
+    assert (aac.computed, content.computed, content.missing) == (3, 2, 1)
+    db.load(write("more.fa", ">d\nWWWW\n"), ss2("c.ss2", C, STRAND), dataset="d")
+    aac, content = db.materialize(["aac", "ss_content"], dataset="d")
+    assert (aac.computed, aac.version.number) == (1, 1)
+    assert (content.computed, content.version.number) == (1, 1)
+
+
+def test_what_cannot_be_computed_is_null_with_a_reason(db):
+    frame = db.frame("d", "ss_content,paac")
+    assert list(frame.index) == ["a", "b", "c"]
+    assert frame.ss_content_h.isna().tolist() == [False, False, True]
+    assert frame.attrs["reasons"]["ss_content__psipred_v1"] == {"c": "no ss from psipred"}
+    assert db.sql("select count(*) as n, count(paac_a) as given from features.paac").n[0] == 3
+
+
+def test_a_replaced_track_makes_the_next_version(db, ss2):
+    db.materialize("aac,ss_content")
+    before = table(db, "ss_content")
+    db.load(ss2("a.ss2", A, STRAND), dataset="d", replace=True)
+    assert table(db, "ss_content_v1").equals(before)
+    assert table(db, "ss_content").equals(table(db, "ss_content_v2"))
+    assert table(db, "ss_content").ss_content_h.tolist() == [0, before.ss_content_h["b"]]
+    assert db.frame("d", "ss_content@1").dropna().equals(before)
+    assert [each.version.number for each in db.materialize("aac,ss_content")] == [1, 2]
+
+
+def test_a_replaced_sequence_makes_the_next_version(db, write):
+    db.materialize("aac,dpc")
+    before = table(db, "dpc")
+    db.load(write("new.fa", ">a\nWWWW\n"), dataset="d", replace=True)
+    assert table(db, "dpc_v1").equals(before)
+    assert table(db, "dpc_v2").dpc_ww.tolist() == [1, 0, 0]
+    with pytest.raises(FoldstoreError, match="no row for 1 protein"):
+        db.frame("d", "aac@1")
+    assert db.check() == []
+
+
+def test_a_changed_definition_makes_the_next_version(db, monkeypatch):
+    from dataclasses import replace
+
+    before = db.frame("d", "aac")
+    aac = builtin_sets()["aac"]
+    doubled = replace(aac, revision="new", function=lambda batch: 2 * aac.compute(batch).values)
+    monkeypatch.setitem(builtin_sets(), "aac", doubled)
+    assert db.frame("d", "aac").equals(2 * before)
+    assert db.frame("d", "aac@1").equals(before)
+
+
+@pytest.mark.parametrize("name", ["aac@2", "aac_v2", "dpc@1"])
+def test_an_absent_version_fails(db, name):
+    db.materialize("aac")
+    with pytest.raises(FoldstoreError, match=name[:3]):
+        db.frame("d", name)
+
+
+def test_the_short_name_stays_with_the_first_default_variant(db, ss2):
+    db.load(ss2("a.ss2", A, STRAND), dataset="d", source="other")
+    [special] = db.materialize("ss_position:k=5")
+    [first] = db.materialize("ss_position")
+    before = table(db, "ss_position")
+    [other] = db.materialize("ss_position", source="other")
+    assert special.version.names == ["ss_position__k5__psipred"]
+    assert special.version.columns[0].startswith("ss_position_k5_")
+    assert first.version.names == ["ss_position", "ss_position__psipred"]
+    assert other.version.names == ["ss_position__other"]
+    assert table(db, "ss_position").equals(before)
+    assert db.frame("d", "ss_position,ss_position__other").columns.is_unique
+
+
+@pytest.mark.parametrize("name", ["aac", "dpc"])
+def test_sql_and_frames_agree_for_any_workers(db, name, monkeypatch):
+    monkeypatch.setattr(fill, "_TASK_RESIDUES", 12)
+    db.materialize(name, workers=3)
+    from foldstore.batch import Batch
+
+    expected = builtin_sets()[name].compute(Batch([A, B, C])).values
+    assert np.array_equal(db.frame("d", name), expected)
+    assert np.array_equal(table(db, name), expected)
+
+
+def test_work_on_an_input_that_is_replaced_meanwhile_is_done_again(db, ss2, monkeypatch):
+    compute = fill._compute
+
+    def interfering(task):
+        monkeypatch.setattr(fill, "_compute", compute)
+        db.load(ss2("a.ss2", A, STRAND), dataset="d", replace=True)
+        return compute(task)
+
+    monkeypatch.setattr(fill, "_compute", interfering)
+    assert db.frame("d", "ss_content").ss_content_h["a"] == 0
+
+
+@pytest.mark.parametrize(
+    ("sets", "error", "message"),
+    [
+        ("aacc", UsageError, "did you mean: .*aac"),
+        ("aac:k=2", UsageError, "unknown parameter"),
+        ("ss_position:k", UsageError, "cannot read"),
+        ("", UsageError, "at least one"),
+        ("pssm_summary", FoldstoreError, "derive pssm"),
+        ("rsa_mean", FoldstoreError, "foldstore derive ss --dataset d"),
+    ],
+)
+def test_a_bad_request_is_explained(db, sets, error, message):
+    with pytest.raises(error, match=message):
+        db.materialize(sets)
+
+
+def test_removing_a_version_leaves_the_others(db, ss2):
+    db.materialize("ss_content")
+    db.load(ss2("a.ss2", A, STRAND), dataset="d", replace=True)
+    latest = table(db, "ss_content")
+    db.remove(version="ss_content@1")
+    assert table(db, "ss_content").equals(latest)
+    db.remove(version="ss_content@2")
+    assert db.materialize("ss_content")[0].version.number == 3
+    assert db.check() == []
+
+
+def test_removing_a_dataset_leaves_the_others(db, write):
+    db.load(write("two.fa", f">a\n{A}\n"), dataset="two")
+    db.remove(dataset="d")
+    assert list(db.sql("from proteins").name) == ["a"]
+    assert db.check() == []

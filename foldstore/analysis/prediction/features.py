@@ -1,7 +1,10 @@
 """Computing a model's features for other proteins, by the same definitions and sources."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
+from foldstore.analysis.parameters import split_names
 from foldstore.analysis.prediction.results import warn
 from foldstore.analysis.training import Model
 from foldstore.errors import FoldstoreError, UsageError
@@ -23,6 +26,9 @@ from foldstore.store.datasets import (
 )
 from foldstore.store.versions import FeatureVersion, find_version, latest_version
 
+_Sources: TypeAlias = Mapping[tuple[str, str], str]
+"""For each kind and source that a model was trained on, the source to read now."""
+
 _INPUTS = {
     "ss": "secondary structure (ss)",
     "rsa": "accessibility (rsa)",
@@ -42,7 +48,8 @@ def prepare_features(
         pinned = {name: find_version(db, view) for name, view in model.versions.items()}
     for version in pinned.values():
         work.check(version)
-    sources = {kind: work.choose(kind, source, choice) for kind, source in model.inputs.items()}
+    inputs = [(kind, each) for kind, names in model.inputs.items() for each in names.split(",")]
+    sources = {each: work.choose(*each, choice) for each in inputs}
     return {name: work.compute(version, sources) for name, version in pinned.items()}
 
 
@@ -87,63 +94,61 @@ class _Work:
             )
 
     def choose(self, kind: str, trained: str, choice: SourceChoice) -> str:
-        """The source that stands in for the model's. It is derived here if that needs no more."""
+        """The source to read in the place of the model's: the same, unless that cannot be told."""
         with self.store.reading() as db:
-            ids, own = member_ids(db, self.dataset), choose_sources(db, self.dataset)
-            chosen = choose_sources(db, self.dataset, choice)
-        words = choice.values() if isinstance(choice, dict) else choice or ()
-        typed = ",".join([choice] if isinstance(choice, str) else words).casefold()
-        named = {word.rpartition("=")[2].strip() for word in typed.split(",")}
-        other = chosen.get(kind, "")
-        if "," in trained or other.casefold() in named - {"", trained.casefold()}:
+            other = choose_sources(db, self.dataset, choice).get(kind, "")
+        # A model that reads one kind from several sources must find each of them.
+        is_alone = self.model.inputs[kind] == trained
+        if is_alone and other != trained and _is_named(other, choice):
             return self._stand_in(kind, trained, other)
-        if trained == esm2.name:
-            embed(self.store, Job(esm2), ids, self.workers)
-            return trained
-        if (kind, trained) == ("ss", "dssp") and "backbone" in own:
-            derive_dssp(self.store, self.dataset, workers=self.workers.number)
+        self._derive(kind, trained)
         with self.store.reading() as db:
             coverage = read_coverage(db, self.dataset, kind)
             observed = bool(other) and is_observed(db, self.dataset, {kind: other})
-        # Proteins that other datasets share may have tracks of any source by chance.
-        if coverage.get(trained, 0) >= max(coverage.get(other, 0), 1):
-            return trained
         with self.home.reading() as db:
             unnamed = {name.casefold() for name in (*dataset_names(db), self.dataset)}
         # A source that has a dataset's name says nothing of the program that made it.
-        if other and unnamed & {trained.casefold(), other.casefold()}:
-            if observed == (kind in self.model.observed) and other != esm2.name:
-                return self._stand_in(kind, trained, other)
-        elif trained in coverage:
+        may_be_same = (
+            is_alone
+            and unnamed & {trained.casefold(), other.casefold()}
+            and esm2.name not in (trained, other)
+            and observed == (kind in self.model.observed)
+        )
+        # Proteins that other datasets share may have tracks of any source by chance.
+        if may_be_same and coverage.get(other, 0) > coverage.get(trained, 0):
+            return self._stand_in(kind, trained, other)
+        if trained in coverage:
             return trained
         how = "load its files" if self.store is self.home else "name its files too"
         if trained == "psiblast":
             how += ", or use `foldstore derive pssm` on a dataset"
-        if other:
+        if other and is_alone:
             how += f", or take that all the same with --source {kind}={other}"
         raise FoldstoreError(
             f"model {self.model.name} needs {_INPUTS[kind]} from {trained}, and {self.where} has "
             f"{f'it only from {other}' if other else 'none'}; {how}"
         )
 
+    def _derive(self, kind: str, source: str) -> None:
+        """Make the tracks of a source that needs nothing more from the user."""
+        with self.store.reading() as db:
+            ids, own = member_ids(db, self.dataset), choose_sources(db, self.dataset)
+        if source == esm2.name:
+            embed(self.store, Job(esm2), ids, self.workers)
+        elif (kind, source) == ("ss", "dssp") and "backbone" in own:
+            derive_dssp(self.store, self.dataset, workers=self.workers.number)
+
     def _stand_in(self, kind: str, trained: str, other: str) -> str:
-        if "," not in trained:
-            warn(
-                f"{self.where} takes {kind} from {other}, and model {self.model.name} from "
-                f"{trained}: the predictions hold only if one method made both"
-            )
+        warn(
+            f"{self.where} takes {kind} from {other}, and model {self.model.name} from {trained}: "
+            "the predictions hold only if one method made both"
+        )
         return other
 
-    def compute(self, pinned: FeatureVersion, sources: dict[str, str]) -> FeatureVersion:
+    def compute(self, pinned: FeatureVersion, sources: _Sources) -> FeatureVersion:
         """The version of the same definition that holds the dataset's present inputs."""
-        # A model that reads one kind from several sources takes each as it is.
-        variant = replace(
-            pinned.variant,
-            sources={
-                kind: sources[kind] if self.model.inputs[kind] == source else source
-                for kind, source in pinned.variant.sources.items()
-            },
-        )
+        own = {each[0]: sources[each] for each in pinned.variant.sources.items()}
+        variant = replace(pinned.variant, sources=own)
         if pinned.definition.kind == "sql":
             return self._run_query(pinned, sources)
         if job := _job(replace(pinned, variant=variant)):
@@ -159,7 +164,7 @@ class _Work:
             )
         return version
 
-    def _run_query(self, pinned: FeatureVersion, sources: dict[str, str]) -> FeatureVersion:
+    def _run_query(self, pinned: FeatureVersion, sources: _Sources) -> FeatureVersion:
         name = pinned.variant.name
         reads = {self.compute(each, sources).view for each in self._reads(pinned)}
         version = define_query(self.store, name, pinned.definition.text).version
@@ -184,3 +189,9 @@ def _job(version: FeatureVersion) -> Job | None:
         return Job(computed_sets()[variant.name].configure(**variant.parameters), variant.sources)
     except UsageError as error:
         raise FoldstoreError(f"the definition of {variant.name} has changed: {error}") from None
+
+
+def _is_named(source: str, choice: SourceChoice) -> bool:
+    """Whether the user asked for this very source."""
+    words = split_names(list(choice.values()) if isinstance(choice, Mapping) else choice)
+    return source.casefold() in (word.rpartition("=")[2].strip().casefold() for word in words)

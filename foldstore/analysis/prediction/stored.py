@@ -1,7 +1,11 @@
 """Predicting with a store: for one of its datasets, or by one of its models."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -21,12 +25,14 @@ from foldstore.errors import FoldstoreError, UsageError
 from foldstore.pipeline.catalogue import esm2
 from foldstore.pipeline.embedding import embed
 from foldstore.pipeline.jobs import Job
+from foldstore.pipeline.load import load_records
+from foldstore.pipeline.merge import Loading
 from foldstore.pipeline.workers import Workers
 from foldstore.predictors.esm import WEIGHTS
 from foldstore.predictors.esm.classifier import classify
 from foldstore.predictors.esm.encoder import Encoding
 from foldstore.predictors.esm.structure import PredictedStructure
-from foldstore.records import Entry, Record
+from foldstore.records import Entry, Match, Record, Reject
 from foldstore.store import Store
 from foldstore.store.datasets import SourceChoice, find_dataset, member_names
 from foldstore.store.models import Answer, read_answers, write_answers
@@ -42,6 +48,8 @@ INPUT = "input"
 """The dataset that files are loaded into, and so the source of those that name no program."""
 
 _CHUNK = 2_000
+_MARK = "\t"
+"""No name has it, so what follows it can keep apart the records that share a name."""
 
 
 def predict_with_store(
@@ -180,24 +188,31 @@ def _for_records(
     predictor: "Predictor", records: Iterable[tuple[str, Record]], account: Predictions
 ) -> Iterator[Row]:
     """Match sequences, profiles and structures as `load` does, in a store that is thrown away."""
-    from foldstore.pipeline.load import load_records
-    from foldstore.pipeline.merge import Loading
-    from foldstore.records import Reject
-
-    def readable() -> Iterator[tuple[str, Record]]:
-        for file, record in records:
-            if isinstance(record, Reject):
-                account.refuse(file, record.record, record.reason)
-            else:
-                yield file, record
-
     with TemporaryDirectory(prefix="foldstore-") as folder:
         scratch = Store(Path(folder, "input.duckdb"))
-        rejects = load_records(scratch, readable(), Loading(INPUT)).rejects
-        account.rejects += rejects
-        account.failures += len(rejects)
+        loaded = load_records(scratch, _unlabelled(records, account), Loading(INPUT), quiet=True)
+        for file, record, reason in loaded.rejects:
+            account.refuse(file, record, reason.partition("; take the new one with")[0])
         if _members(scratch, INPUT):
-            yield from _by_trained(scratch, INPUT, predictor, account)
+            for name, *cells in _by_trained(scratch, INPUT, predictor, account):
+                yield name.partition(_MARK)[0], *cells
+
+
+def _unlabelled(
+    records: Iterable[tuple[str, Record]], account: Predictions
+) -> Iterator[tuple[str, Record]]:
+    """The good records, with nothing that could make one sequence record contradict another."""
+    for file, own in groupby(records, itemgetter(0)):
+        uses: Counter[str] = Counter()
+        for _, record in own:
+            if isinstance(record, Reject):
+                account.refuse(file, record.record, record.reason)
+            elif isinstance(record, Entry) and record.match == Match.DECLARES:
+                name = record.name + f"{_MARK}{uses[record.name]}" * (record.name in uses)
+                uses[record.name] += 1
+                yield file, replace(record, name=name, label=None, split=None, attributes=())
+            else:
+                yield file, record
 
 
 def _for_domains(
@@ -208,11 +223,12 @@ def _for_domains(
             f"--domains cuts only sequences, and model {predictor.model.name} also reads "
             f"{', '.join(others)}; give it those of each domain as files"
         )
-    # A protein has several domains, so they are loaded under numbers.
-    entries = (
-        ("domains", Entry(f"{number} {region} {name}", sequence))
-        for number, (name, region, sequence) in enumerate(domains)
-    )
-    for key, *cells in _for_records(predictor, entries, account):
-        _, region, name = key.split(" ", 2)
-        yield name, region, *cells
+    regions = []
+
+    def entries() -> Iterator[tuple[str, Record]]:
+        for name, region, sequence in domains:
+            regions.append(region)
+            yield "domains", Entry(name, sequence)
+
+    for index, (name, *cells) in enumerate(_for_records(predictor, entries(), account)):
+        yield name, regions[index], *cells

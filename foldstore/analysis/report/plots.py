@@ -45,7 +45,8 @@ def confusion(counts: pd.DataFrame) -> Figure:
     axes, cells = figure.subplots(), counts.to_numpy()
     shares = cells / np.maximum(cells.sum(axis=1, keepdims=True), 1)
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-    axes.pcolormesh(*edges, shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=0.5)
+    filled = np.ma.masked_equal(shares, 0)
+    axes.pcolor(*edges, filled, cmap="Blues", vmin=-0.1, vmax=1, edgecolors="white", lw=0.5)
     for row, column in zip(*np.nonzero(cells), strict=True):
         colour = "white" if shares[row, column] > 0.55 else INK
         place = {"ha": "center", "va": "center", "in_layout": False}
@@ -54,7 +55,8 @@ def confusion(counts: pd.DataFrame) -> Figure:
     upright = sum(map(len, names)) <= (30 if few else 60)
     axes.set_xticks(range(columns), names, rotation=0 if upright else 90)
     axes.set_yticks(range(rows), [short(name, 16) for name in counts.index])
-    axes.set(xlabel="predicted", ylabel="true", ylim=(rows - 0.5, -0.5))
+    axes.set(xlabel="predicted", ylabel="true", facecolor="#f7f9fb")
+    axes.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     return figure
@@ -73,7 +75,7 @@ def bars(values: pd.Series, measure: str) -> Figure:
     figure = Figure((HALF, 4))
     axes = figure.subplots()
     axes.barh(range(len(values)), values, color=BLUE, height=0.68)
-    axes.set_yticks(range(len(values)), [short(name, 34) for name in values.index])
+    axes.set_yticks(range(len(values)), [short(name, 42) for name in values.index])
     axes.set(xlabel=measure, ylim=(max(len(values), 8) - 0.4, -0.6), xlim=(0, None))
     axes.grid(axis="x")
     return figure
@@ -86,20 +88,17 @@ def distributions(values: pd.DataFrame, labels: pd.Series) -> Figure:
     figure = Figure((FULL, 2.3 if numeric else max(1.9, 0.7 + 0.18 * len(styles))))
     panels = figure.subplots(1, values.shape[1], sharey=True, squeeze=False)[0]
     for axes, (name, column) in zip(panels, values.items(), strict=True):
-        axes.set_title(short(name, 30))
+        axes.set_title(short(name, 42), size=9 if len(str(name)) < 32 else 7.5)
         axes.xaxis.set_major_locator(MaxNLocator(4))
         if numeric:
             axes.scatter(column, labels, color=BLUE, **dots(4 * len(labels)))
             continue
-        for place, (label, style) in enumerate(styles.items()):
-            low, first, median, third, high = column[labels == label].quantile(
-                [0.05, 0.25, 0.5, 0.75, 0.95]
-            )
-            axes.plot([low, high], [place] * 2, color=style["color"], linewidth=1)
-            axes.barh(place, third - first, 0.62, first, color=style["color"]).patches[
-                0
-            ].sticky_edges.x.clear()
-            axes.plot([median] * 2, [place - 0.31, place + 0.31], color=INK, linewidth=1.2)
+        places, colours = np.arange(len(styles)), [style["color"] for style in styles.values()]
+        spread = column.groupby(labels).quantile([0.05, 0.25, 0.5, 0.75, 0.95]).unstack()
+        low, first, median, third, high = spread.loc[list(styles)].to_numpy().T
+        axes.hlines(places, low, high, colours, linewidth=1)
+        axes.hlines(places, first, third, colours, linewidth=12 if len(styles) < 8 else 7)
+        axes.scatter(median, places, 16, "white", edgecolors=INK, linewidths=0.7, zorder=3)
         axes.grid(axis="x")
     if numeric:
         panels[0].set_ylabel(short(labels.name))

@@ -43,7 +43,7 @@ def add_features(page: Page, topic: Topic) -> None:
         f"The features that say most about {topic.target}, each taken alone and by rank, of "
         f"{values.shape[1]:,}. They describe all the proteins, and were not used to choose a model."
     )
-    boxes = "Boxes span the middle half, and lines the 5th to the 95th percentile."
+    boxes = "Dots are medians, bars the middle half, and lines the 5th to the 95th percentile."
     page.add(
         side_by_side(page.plot("features", plots.bars(merits, measure), caption), the_map),
         page.plot(

@@ -95,7 +95,7 @@ def _scores(page: Page, run: Run) -> list[Html]:
     plot = page.plot(f"run-{run.run_id}", plots.confusion(counts), caption)
     each = run.per_class
     cells = {title(key): [figure(key, x) for x in each[key]] for key in each.columns.drop("n")}
-    by_label = table(each[["n"]].assign(**cells).reset_index(), long=True)
+    by_label = table(each[["n"]].assign(**cells).reset_index(), long=len(each) > MOST_LABELS)
     return [side_by_side(plot, tag("div", _summary(run), by_label))]
 
 

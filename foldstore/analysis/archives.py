@@ -78,7 +78,7 @@ class Archive:
             raise ValueError("it has two files of one name")
         for name, recorded in manifest["sha256"].items():
             with archive.open(name) as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() != recorded:  # type: ignore[arg-type]
+                if hashlib.file_digest(file, "sha256").hexdigest() != recorded:  # type: ignore[call-overload]
                     raise ValueError(f"{name} does not have the hash in its manifest")
 
     def json(self, name: str) -> Any:

@@ -44,7 +44,7 @@ def _files(evidence: Evidence) -> Iterator[tuple[str, Any]]:
     yield "proteins.parquet", _table(study.rows[COLUMNS])
     yield "folds.parquet", _table(run.fold_table)
     yield "predictions.parquet", _table(run.predictions)
-    sets = {}
+    sets: dict[str, dict[str, Any]] = {}
     for block in study.blocks:
         file = f"features/{block.version}.parquet"
         if all(each["file"] != file for each in sets.values()):
@@ -99,7 +99,7 @@ def read_bundle(path: Path) -> Evidence:
         sets = {name: SetRecord(**each) for name, each in record["sets"].items()}
         run = Run(
             Origin(**record["origin"]),
-            Settings(**{**record["settings"], "estimator": None}),
+            replace(Settings(**record["settings"]), estimator=None),
             tuple(record["features"]),
             {name: each.version for name, each in sets.items()},
             rows.drop(columns="sequence"),

@@ -11,8 +11,10 @@ from foldstore.loaders.containers import File
 from foldstore.loaders.tables import Row, read_rows
 from foldstore.records import Reject
 
-_RANGE = ("range", "ranges", "domainrange", "residuerange", "region", "residues", "boundaries")
-_RANGE += ("segments", "chopping", "positions", "location")
+_RANGE = (
+    *("range", "ranges", "domainrange", "residuerange", "region", "residues", "boundaries"),
+    *("segments", "chopping", "positions", "location"),
+)
 _START = ("start", "from", "begin", "first", "domainstart", "envfrom")
 _END = ("end", "to", "stop", "last", "domainend", "envto")
 _SEGMENT = re.compile(
@@ -63,6 +65,8 @@ def parse_ranges(file: File) -> Iterator[Range | Reject]:
             yield row
             continue
         try:
+            if not row.cells[name]:
+                raise FormatError("it has no id")
             text = "-".join(row.cells[column or 0] for column in columns)
             yield Range(row.cells[name], parse_segments(text), row.place)
         except FormatError as error:

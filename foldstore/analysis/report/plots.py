@@ -49,7 +49,7 @@ def confusion(counts: pd.DataFrame) -> Figure:
     axes.pcolor(*edges, filled, cmap="Blues", vmin=-0.1, vmax=1, edgecolors="white", lw=0.5)
     for row, column in zip(*np.nonzero(cells), strict=True):
         colour = "white" if shares[row, column] > 0.55 else INK
-        place = {"ha": "center", "va": "center", "in_layout": False}
+        place: dict[str, Any] = {"ha": "center", "va": "center", "in_layout": False}
         axes.text(column, row, cells[row, column], color=colour, size=9 if few else 6.5, **place)
     names = [short(name, 16) for name in counts.columns]
     upright = sum(map(len, names)) <= (30 if few else 60)
@@ -110,19 +110,19 @@ def distributions(values: pd.DataFrame, labels: pd.Series) -> Figure:
 
 def protein_map(points: NDArray[Any], shares: Sequence[float], labels: pd.Series | None) -> Figure:
     figure = Figure((HALF, 4))
-    axes, how = figure.subplots(), dots(len(points))
+    axes, how, (x, y) = figure.subplots(), dots(len(points)), points.T
     axes.set(xlabel=f"component 1 ({shares[0]:.0%})", ylabel=f"component 2 ({shares[1]:.0%})")
     axes.set(xticks=[], yticks=[])
     if labels is None:
-        axes.scatter(*points.T, color=BLUE, **how)
+        axes.scatter(x, y, color=BLUE, **how)
     elif labels.dtype.kind == "f":
-        figure.colorbar(axes.scatter(*points.T, c=labels, **how), label=short(labels.name))
+        figure.colorbar(axes.scatter(x, y, c=labels, **how), label=short(labels.name))
     else:
         styles = label_styles(labels)
         if (rare := ~labels.isin(styles).to_numpy()).any():
-            axes.scatter(*points[rare].T, color="#d5dae0", **how)
+            axes.scatter(x[rare], y[rare], color="#d5dae0", **how)
         drawn = [
-            axes.scatter(*points[(labels == label).to_numpy()].T, **style, **how)
+            axes.scatter(x[labels == label], y[labels == label], **style, **how)
             for label, style in styles.items()
         ]
         figure.legend(

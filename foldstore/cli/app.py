@@ -1,9 +1,11 @@
 """The `foldstore` program: its list of commands, and the one handler of expected errors."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import pairwise
 from typing import Annotated
 
 import typer
@@ -39,6 +41,16 @@ COMMANDS = {
 }
 
 
+class _NoPandas:
+    """DuckDB and pyarrow import pandas if they can find it, which doubles a command's start-up."""
+
+    MODULES = ("load", "upkeep")
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("this command runs without pandas", name=name)
+
+
 def _show_version(wanted: bool) -> None:
     if wanted:
         print(f"foldstore {__version__}")
@@ -62,6 +74,11 @@ def _foldstore(db: Db = None, version: _Version = False) -> None:
         os.environ["FOLDSTORE_DB"] = str(db)
 
 
+def _module(arguments: Sequence[str]) -> str | None:
+    words = (word for before, word in pairwise(["", *arguments]) if before != "--db")
+    return next((COMMANDS[word][0] for word in words if word in COMMANDS), None)
+
+
 def build_app(arguments: Sequence[str]) -> typer.Typer:
     """The program, with the command that these arguments name and placeholders for the others."""
     app = typer.Typer(
@@ -72,18 +89,23 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for before, word in zip(["", *arguments], arguments, strict=False):
-        if word in COMMANDS and before != "--db":
-            app.add_typer(import_module(f"foldstore.cli.{COMMANDS[word][0]}").app)
-            return app
+    if module := _module(arguments):
+        app.add_typer(import_module(f"foldstore.cli.{module}").app)
+        return app
     for name, (_, summary) in COMMANDS.items():
         app.command(name, help=summary)(lambda: None)
     return app
 
 
 def main() -> None:
+    # Loading makes millions of records and no cycles; collecting less often saves a third.
+    gc.set_threshold(200_000, 20, 20)
+    if _module(sys.argv[1:]) in _NoPandas.MODULES:
+        sys.meta_path.insert(0, _NoPandas())
     try:
         build_app(sys.argv[1:])(prog_name="foldstore")
     except FoldstoreError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from itertools import chain, repeat
 from pathlib import PurePath
 from typing import Any, cast
 
 from foldstore.errors import FoldstoreError, FormatError, UsageError
 from foldstore.loaders.containers import walk_files
 from foldstore.pipeline.merge import Loading, Merge
-from foldstore.pipeline.reading import CHUNK_BYTES, Item, Spool, read_files, weigh
-from foldstore.pipeline.workers import Workers, in_chunks
+from foldstore.pipeline.reading import Item, read_files
+from foldstore.pipeline.spool import Spool
+from foldstore.pipeline.workers import Workers
 from foldstore.progress import progress
 from foldstore.records import Domain, Entry, Hit, Match, NodeName, Reject, Skipped, Structure
 from foldstore.store import Connection, Store, classifications
@@ -117,10 +117,14 @@ def load_records(
         loading.dataset = spelled.get(loading.dataset.casefold(), loading.dataset)
     with ExitStack() as stack:
         load = _Load(loading, {phase: stack.enter_context(closing(Spool())) for phase in _Phase})
-        if strict:
-            load.all_or_nothing(store, items)
-        else:
-            load.in_steps(store, items)
+        load.read(store, items, strict)
+        done = False
+        while not done:
+            with store.writing(create=True) as db:
+                done = load.write_some(db, strict)
+    if strict and load.account.rejects:
+        refused = f"{count(len(load.account.rejects), 'record')}\n{load.account.refusals()}"
+        raise FoldstoreError(f"nothing was loaded, since --strict refused {refused}")
     if load.account.rejects and not quiet:
         logging.getLogger("foldstore").warning(load.account.refusals())
     if loading.stale:
@@ -136,31 +140,9 @@ class _Load:
         self.account = Loaded(loading.dataset, loading.description, counts=loading.tally)
         self.files: set[str] = set()
 
-    def in_steps(self, store: Store, items: Iterable[Item]) -> None:
-        first = in_chunks(self._sorted(items), weigh, CHUNK_BYTES, seconds=5)
-        for phase, chunk in chain(zip(repeat(_Phase.DECLARED), first), self._spooled()):
-            with store.writing(create=True) as db:
-                self._write(db, phase, chunk)
-        with store.writing(create=True) as db:
-            self._finish(db)
-
-    def all_or_nothing(self, store: Store, items: Iterable[Item]) -> None:
-        for item in self._sorted(items):
-            self.spools[_Phase.DECLARED].add(item)
-        with store.writing(create=True) as db:
-            for phase, chunk in self._spooled():
-                self._write(db, phase, chunk)
-            if self.account.rejects:
-                db.execute("rollback; begin")
-            self._finish(db)
-        if refused := self.account.rejects:
-            raise FoldstoreError(
-                f"nothing was loaded, since --strict refused {count(len(refused), 'record')}\n"
-                + self.account.refusals()
-            )
-
-    def _sorted(self, items: Iterable[Item]) -> Iterator[Item]:
-        """Pass on the records that can be written at once, and spool the others."""
+    def read(self, store: Store, items: Iterable[Item], strict: bool) -> None:
+        """Sort the records by phase. Those of the first need no others, and are written at once."""
+        first = self.spools[_Phase.DECLARED]
         for item in items:
             file, record = item
             if isinstance(record, Skipped):
@@ -169,22 +151,30 @@ class _Load:
             self.files.add(file)
             if isinstance(record, Reject):
                 self.account.rejects.append((file, record.record, record.reason))
-            elif phase := _phase(record):
-                self.spools[phase].add(item)
-            else:
-                yield item
+                continue
+            self.spools[_phase(record)].add(item)
+            if first.full and not strict:
+                with store.writing(create=True) as db:
+                    self._write(db, _Phase.DECLARED, first.pop())
         self.account.files = len(self.files)
         if not self.files:
             reasons = some((f"{file}: {why}" for file, why in self.account.skipped), 3)
             raise FoldstoreError(f"found no data to load ({reasons or 'there is no file'})")
 
-    def _spooled(self) -> Iterator[tuple[_Phase, list[Item]]]:
+    def write_some(self, db: Connection, strict: bool) -> bool:
+        """Write phase by phase, up to a full chunk unless `strict`. Return whether all is done."""
         for phase, spool in self.spools.items():
-            yield from ((phase, chunk) for chunk in spool.chunks())
-
-    def _finish(self, db: Connection) -> None:
+            while spool:
+                is_full = bool(spool.full)
+                self._write(db, phase, spool.pop())
+                if is_full and not strict:
+                    return False
+        if strict and self.account.rejects:
+            db.rollback()
+            db.begin()
         classifications.adopt_classifications(db)
         write_rejects(db, self.loading.dataset, self.files, self.account.rejects)
+        return True
 
     def _write(self, db: Connection, phase: _Phase, chunk: list[Item]) -> None:
         by_type: dict[type, list[Any]] = {each: [] for each in (Domain, NodeName, Entry, Hit)}

@@ -127,6 +127,7 @@ class Store:
                 if len(migrations.REVISIONS) == 1:
                     db.execute(view_definitions())
                 db.execute("commit; checkpoint")
+            self._verified = len(migrations.REVISIONS) == 1
 
     @contextmanager
     def _attached(self, *, read_only: bool) -> Iterator[Connection]:

@@ -1,10 +1,12 @@
 """How records meet each other and the store, whatever their format."""
 
+from concurrent.futures import Future
+
 import pytest
 
 from foldstore.demo.simulate import write_dataset
 from foldstore.errors import FoldstoreError
-from foldstore.pipeline import load, reading
+from foldstore.pipeline import reading, spool
 
 A, B = "MKVLAAGIWDE", "GSHMTEYKLVV"
 HELIX, STRAND = "CHHHHHHHHHC", "CEEEECCEEEC"
@@ -44,9 +46,10 @@ def test_loading_twice_changes_nothing(db, simulated):
 def test_chunks_processes_and_order_do_not_matter(db, simulated, tmp_path, monkeypatch):
     db.load(simulated, workers=1)
     other = type(db)(tmp_path / "other.duckdb")
-    monkeypatch.setattr(load, "CHUNK_BYTES", 400_000)
-    monkeypatch.setattr(reading, "CHUNK_BYTES", 400_000)
+    monkeypatch.setattr(spool, "CHUNK_BYTES", 300_000)
+    monkeypatch.setattr(spool, "_CHUNKS_IN_MEMORY", 1)
     monkeypatch.setattr(reading, "_SECONDS_ALONE", 0)
+    monkeypatch.setattr(Future, "done", lambda future: future.exception() is None)
     for part in ("structures", "pssm", "sequences.fa", "psipred"):
         paths = [simulated / "dir.cla.txt", simulated / part]
         assert not other.load(paths, workers=2).rejects

@@ -16,7 +16,8 @@ NAMES = ["=1+1", "x');drop--", "short"]
 
 @pytest.fixture
 def db(db, write, ss2):
-    table = f'id,sequence,class,tm\n{NAMES[0]},MKVLAAGIWDE,a,-1.5\n"{NAMES[1]}",GSHMTEY,b,@x\nshort,M,b,\n'
+    rows = [f"{NAMES[0]},MKVLAAGIWDE,a,-1.5", f'"{NAMES[1]}",GSHMTEY,b,@x', "short,M,b,"]
+    table = "\n".join(["id,sequence,class,tm", *rows, ""])
     db.load(write("all.csv", table), ss2("short.ss2", "M", "C"))
     return db
 

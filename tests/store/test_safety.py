@@ -15,7 +15,7 @@ import pytest
 
 import foldstore
 from foldstore.errors import StoreError
-from foldstore.pipeline import fill, jobs, load
+from foldstore.pipeline import fill, jobs, spool
 
 SETS = "aac,dpc"
 
@@ -37,7 +37,7 @@ def fasta(write, name, proteins):
 
 def work(path, file, started=None):
     """Load and materialize in many small commits."""
-    load.CHUNK_BYTES, jobs._COMMIT_BYTES, fill._TASK_RESIDUES = 80_000, 1, 6000
+    spool.CHUNK_BYTES, jobs._COMMIT_BYTES, fill._TASK_RESIDUES = 80_000, 1, 6000
     db = foldstore.open(path)
     if started:
         started.set()

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from foldstore.analysis.scores import BinaryScores, ClassScores, Scores
-from foldstore.text import count, format_table, printable
+from foldstore.text import count, format_table, printable, some
 
 if TYPE_CHECKING:
     from foldstore.analysis.ranking import Comparison
@@ -124,6 +124,13 @@ def describe_comparison(comparison: "Comparison") -> list[Part]:
             _audit(comparison.holdout),
         ]
     return parts
+
+
+def describe_left_out(left_out: Mapping[str, Sequence[str]]) -> list[str]:
+    return [
+        f"Left out {count(len(names), 'protein')}, {reason}: {some(names)}."
+        for reason, names in left_out.items()
+    ]
 
 
 def _p_value(p: float) -> str:

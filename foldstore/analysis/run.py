@@ -145,10 +145,7 @@ class Run:
     @property
     def notes(self) -> list[str]:
         """What a reader of the scores should know."""
-        notes = [
-            f"Left out {count(len(names), 'protein')}, {reason}: {some(names)}."
-            for reason, names in self.origin.left_out.items()
-        ]
+        notes = display.describe_left_out(self.origin.left_out)
         if self.unlearnable:
             proteins = self.rows["label"].isin(self.unlearnable).sum()
             where = "one group" if self.settings.cv == "grouped" else "one fold"

@@ -25,7 +25,7 @@ from foldstore.store.datasets import SourceChoice, check_name, choose_sources, i
 from foldstore.store.definitions import TRACK_VIEWS, check_query
 from foldstore.store.query import guarded
 from foldstore.store.versions import find_version
-from foldstore.text import count, some
+from foldstore.text import count
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,11 +69,7 @@ class Model:
             f"model:    {self.settings.model}{f' ({tuned})' if tuned else ''}",
             f"reads:    {', '.join(['the sequence', *needs])}",
         ]
-        left_out = (
-            f"Left out {count(len(names), 'protein')}, {reason}: {some(names)}."
-            for reason, names in origin.left_out.items()
-        )
-        return ["\n".join(lines), *left_out, *origin.notes]
+        return ["\n".join(lines), *display.describe_left_out(origin.left_out), *origin.notes]
 
 
 def train(

@@ -51,8 +51,8 @@ def note(text: str) -> Html:
     return tag("p", text, class_="note")
 
 
-def side_by_side(*parts: Html) -> Html:
-    return tag("div", *parts, class_="row")
+def side_by_side(*parts: Html, wide_first: bool = False) -> Html:
+    return tag("div", *parts, class_="row uneven" if wide_first else "row")
 
 
 @dataclass

@@ -37,7 +37,7 @@ def add_overview(page: Page, topic: Topic) -> None:
     else:
         facts["residues"] = f"{topic.rows['sequence'].str.len().sum():,}"
         facts["distinct sequences"] = f"{topic.rows['sequence'].nunique():,}"
-    page.add(tiles(facts))
+    page.add(tiles(facts), *map(note, display.describe_left_out(topic.left_out)))
 
 
 def add_leaderboards(page: Page, topic: Topic) -> None:
@@ -96,7 +96,7 @@ def _scores(page: Page, run: Run) -> list[Html]:
     each = run.per_class
     cells = {title(key): [figure(key, x) for x in each[key]] for key in each.columns.drop("n")}
     by_label = table(each[["n"]].assign(**cells).reset_index(), long=len(each) > MOST_LABELS)
-    return [side_by_side(plot, tag("div", _summary(run), by_label))]
+    return [side_by_side(plot, tag("div", _summary(run), by_label), wide_first=len(counts) > 10)]
 
 
 def add_audit(page: Page, store: Store, topic: Topic) -> None:

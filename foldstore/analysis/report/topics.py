@@ -1,7 +1,7 @@
 """What a report is about: a target of a dataset, with its runs, proteins and features."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,6 +42,8 @@ class Topic:
     versions: Sequence[FeatureVersion]
     values: Sequence[pd.DataFrame]
     """For each version, the values of the plotted proteins, indexed as `rows`."""
+    left_out: Mapping[str, Sequence[str]]
+    """For each reason, the members that are not in `rows`."""
 
     @property
     def runs(self) -> list[Run]:
@@ -100,7 +102,9 @@ def _of_runs(store: Store, runs: Sequence[Run], features: Names) -> Topic:
     if features or not versions:
         versions = _materialize(store, dataset, features)
     values = _read_values(store, rows, versions)
-    return Topic(dataset, lead.origin.target, rows, boards, omitted, versions, values)
+    return Topic(
+        dataset, lead.origin.target, rows, boards, omitted, versions, values, lead.origin.left_out
+    )
 
 
 def _of_dataset(store: Store, dataset: str, target: str | None, features: Names) -> Topic:
@@ -112,12 +116,12 @@ def _of_dataset(store: Store, dataset: str, target: str | None, features: Names)
             rows = read_rows(db, dataset, None, {"label": target})
     if rows.empty:
         raise FoldstoreError(f"the dataset {dataset} has no proteins")
+    roster = Roster(rows)
     if target:
-        roster = Roster(rows)
         roster.label(target, None, None)
-        rows = roster.rows.reset_index(drop=True)
-    versions = _materialize(store, dataset, features)
-    return Topic(dataset, target, rows, [], 0, versions, _read_values(store, rows, versions))
+    rows, versions = roster.rows.reset_index(drop=True), _materialize(store, dataset, features)
+    values = _read_values(store, rows, versions)
+    return Topic(dataset, target, rows, [], 0, versions, values, roster.left_out)
 
 
 def _materialize(store: Store, dataset: str, features: Names) -> list[FeatureVersion]:

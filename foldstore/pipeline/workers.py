@@ -12,7 +12,7 @@ from math import inf
 from time import monotonic
 from typing import TypeVar
 
-from foldstore import __version__
+import foldstore
 from foldstore.errors import FoldstoreError, UsageError
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ class Workers:
             yield from map(function, chain(first, waiting))
             return
         if self.executor:
-            function = partial(_run_on_same_version, __version__, function)
+            function = partial(_run_on_same_version, foldstore.__version__, function)
         running: deque[Future[R]] = deque()
         with self._pool() as pool:
             try:
@@ -74,7 +74,7 @@ class Workers:
             yield pool
 
 
-def check_version(worker: str, theirs: str, ours: str = __version__) -> None:
+def check_version(worker: str, theirs: str, ours: str = foldstore.__version__) -> None:
     if theirs != ours:
         raise FoldstoreError(
             f"the foldstore version of {worker} is {theirs}, but this is {ours}; "
@@ -83,7 +83,7 @@ def check_version(worker: str, theirs: str, ours: str = __version__) -> None:
 
 
 def _run_on_same_version(version: str, function: Callable[[T], R], item: T) -> R:
-    check_version("a worker", __version__, version)
+    check_version("a worker", foldstore.__version__, version)
     return function(item)
 
 

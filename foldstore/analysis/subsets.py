@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ import pyarrow as pa
 from foldstore.analysis.homology import homology_groups
 from foldstore.analysis.redundancy import thin_out
 from foldstore.analysis.splitter import check_fraction, grouped_holdout
-from foldstore.analysis.targets import LEVELS, NO_NUMBER, parse_target
+from foldstore.analysis.targets import LEVELS, NO_NUMBER, clean_text, parse_target, unify_case
 from foldstore.errors import FoldstoreError, UsageError, unknown_name
 from foldstore.pipeline.hits import hits_among, links_among
 from foldstore.predictors.aligner import Hits
@@ -186,10 +187,13 @@ class _Draft:
         ids, sequences = self.rows["protein_id"].to_numpy(), self.rows["sequence"].tolist()
         links = links_among(self.store, ids, self.workers, imported=[self.parent])
         groups = homology_groups(sequences, links, self.rows["family"])
-        typed = _typed(column, self.rows[column])
         labels = self._labels(column)
-        is_quantity = pa.types.is_floating(typed.type)
-        strata = typed.to_numpy(zero_copy_only=False) if is_quantity else labels.fillna("")
+        numbers = _typed(column, self.rows[column]).to_pandas()
+        # Whole numbers that many proteins share are labels.
+        is_quantity = numbers.dtype.kind == "f" and (
+            (numbers % 1 > 0).any() or numbers.nunique() > len(numbers) / 5
+        )
+        strata = numbers if is_quantity else labels.fillna("")
         tested = grouped_holdout(groups, strata, fraction, seed)
         self.rows = self.rows.assign(split=np.where(tested, "test", "train"))
         lonely = sorted(set(labels[tested].dropna()) ^ set(labels[~tested].dropna()))
@@ -198,7 +202,8 @@ class _Draft:
 
     def _labels(self, column: str) -> pd.Series:
         values = parse_target(column, self.rows[column], "classification")
-        return pd.Series(values, self.rows.index, "str")
+        labels = pd.Series(values, self.rows.index, "str")
+        return labels if column in LEVELS else unify_case(labels).astype("str")
 
     def _hits(self, ids: np.ndarray) -> Hits:
         return hits_among(self.store, ids, self.workers, imported=[self.parent])
@@ -224,9 +229,10 @@ class _Draft:
 def _typed(name: str, values: pd.Series) -> pa.Array:
     """An attribute is stored as text. If it holds only numbers, it is compared as numbers."""
     if name not in _OWN_COLUMNS:
-        numbers = parse_target(name, values, "regression")
-        text = pd.Series(parse_target(name, values, "classification"), dtype="str")
-        words = text[np.isnan(numbers)].dropna()
-        if words.str.lower().isin(NO_NUMBER).all() and not np.isnan(numbers).all():
-            return pa.array(numbers, from_pandas=True)
+        # Numbers that can be read in two ways, such as 1,500, stay text.
+        with suppress(UsageError):
+            numbers = parse_target(name, values, "regression")
+            words = clean_text(values)[np.isnan(numbers)].dropna()
+            if words.str.lower().isin(NO_NUMBER).all() and not np.isnan(numbers).all():
+                return pa.array(numbers, from_pandas=True)
     return pa.array(values, from_pandas=True)

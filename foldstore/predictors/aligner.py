@@ -19,6 +19,7 @@ MAX_EVALUE = {"exhaustive": 1e-2, "seeded": 1e-4}
 
 # Residues of queries and of targets in one task, for some seconds of work.
 _TILE = {"exhaustive": (20_000, EXHAUSTIVE_RESIDUES), "seeded": (700_000, 700_000)}
+_QUERY_RESIDUES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,11 +205,15 @@ def align_all(sequences: Sequence[str], workers: int | None = None, *, copies: b
 
 def align(queries: Sequence[str], targets: Sequence[str], workers: int | None = None) -> Hits:
     """The hits of each query among the targets, whatever the other queries are."""
-    library = Library([*queries, *targets])
-    ours, theirs = np.split(library.ranks, [len(queries)])
-    known = np.full(len(library.sequences), 0b11)
-    known[ours] &= 0b01
-    known[theirs] &= 0b10
-    found = library.find(Library(targets).method, known, workers)
-    twins = library.identical(np.intersect1d(ours, theirs))
-    return Hits.join([found.mirrored(), twins]).spread(ours, theirs)
+    method, parts = Library(targets).method, []
+    for part in cut(np.fromiter(map(len, queries), np.int64), _QUERY_RESIDUES):
+        library = Library([*queries[part], *targets])
+        ours, theirs = np.split(library.ranks, [part.stop - part.start])
+        known = np.full(len(library.sequences), 0b11)
+        known[ours] &= 0b01
+        known[theirs] &= 0b10
+        twins = library.identical(np.intersect1d(ours, theirs))
+        found = Hits.join([library.find(method, known, workers).mirrored(), twins])
+        hits = found.spread(ours, theirs)
+        parts.append(replace(hits, query=hits.query + part.start))
+    return Hits.join(parts)

@@ -18,6 +18,8 @@ LAMBDA, K = 0.267, 0.041
 
 PIECE = 2000
 """A traceback takes memory by the product of the lengths, so a longer target is cut in pieces."""
+PIECE_EVALUE = 1e-4
+"""Pieces that are at least this significant add up to the hit."""
 
 _LETTERS = bytes(byte if chr(byte) in AMINO_ACIDS else ord("X") for byte in range(256))
 _OWN_SCORES = bytes(
@@ -64,10 +66,12 @@ class Targets:
         """
         pieces = spans(self._starts[chosen], self._starts[chosen + 1] - self._starts[chosen])
         scores = np.array([each.score for each in self._run(query, pieces, "score")])
-        evalues = len(query) * self.lengths[self._owners[pieces]] * np.exp2(-to_bits(scores))
-        pieces = pieces[(evalues <= max_evalue) & (scores > 0)]
+        lengths = self.lengths[self._owners[pieces]]
+        evalues = len(query) * lengths * np.exp2(-to_bits(scores))
+        limits = np.where(lengths > PIECE, PIECE_EVALUE, max_evalue)
+        pieces = pieces[(evalues <= limits) & (scores > 0)]
         found: dict[int, tuple[int, int, str]] = {}
-        results = self._run(query, pieces, "full")
+        results = self._trace(query, pieces)
         for target, result in zip(self._owners[pieces].tolist(), results, strict=True):
             score, span, path = found.get(target, (0, 0, ""))
             span += result.target_end - result.target_start + 1
@@ -79,6 +83,16 @@ class Targets:
         rows[:, 1] = to_bits(rows[:, 1])
         rows[:, 4] /= self.lengths[list(found)]
         return rows
+
+    def _trace(self, query: bytes, pieces: NDArray[np.int64]) -> list:
+        """Full alignments. Of a very long query, each gets only the stretch before its end."""
+        if len(query) <= 2 * PIECE:
+            return self._run(query, pieces, "full")
+        ends = (each.query_end + 1 for each in self._run(query, pieces, "end"))
+        return [
+            self._run(query[max(end - 2 * PIECE, 0) : end], piece, "full")[0]
+            for end, piece in zip(ends, pieces[:, None], strict=True)
+        ]
 
     def _run(self, query: bytes, pieces: NDArray[np.int64], mode: str) -> list:
         if not len(pieces):

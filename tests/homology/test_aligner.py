@@ -15,6 +15,7 @@ from foldstore.predictors.aligner import align, align_all
 @pytest.fixture(params=["exhaustive", "seeded"])
 def method(request, monkeypatch):
     monkeypatch.setitem(aligner._TILE, request.param, (2500, 3000))
+    monkeypatch.setattr(aligner, "_QUERY_RESIDUES", 1000)
     if request.param == "seeded":
         monkeypatch.setattr(aligner, "EXHAUSTIVE_RESIDUES", 0)
 

@@ -103,6 +103,14 @@ def test_the_split_parts_no_homologs_whatever_the_order(db, tmp_path):
     assert all(splits[0][f"p{n}"] == splits[0][f"p{n // 3 * 3}"] for n in range(60))
 
 
+@pytest.mark.parametrize("value", [lambda n: n % 12, lambda n: n / 7], ids=["labels", "quantity"])
+def test_the_split_is_balanced_over_an_attribute_of_numbers(db, tmp_path, value):
+    rows = [(f"p{n}", protein(n, 40), value(n)) for n in range(60)]
+    load_table(db, tmp_path, rows, header="id,sequence,y")
+    assert not db.create_dataset("new", "mine", target="y", test_fraction=0.2).notes
+    assert db.members("new").query("split == 'test'")["y"].nunique() in range(10, 13)
+
+
 def test_the_remains_of_a_large_set_get_the_closer_search(monkeypatch):
     sequences = families(15, 4, 0.62)
     exact = thin_out(sequences, 0.3, lambda rows: align_all([sequences[row] for row in rows]))

@@ -9,6 +9,7 @@ import foldstore as library
 from foldstore.features.catalogue import builtin_sets
 
 SETS = ",".join(["aac", "ctdd", *(name for name in builtin_sets() if name.startswith("ss_"))])
+SOURCE = ("--source", "random")
 
 
 def run(data, work, largest):
@@ -29,19 +30,18 @@ def run(data, work, largest):
     more = write_table(data, work / "more.csv", 100, seed=2)
     rows = []
     for name, store in (("empty", "empty.duckdb"), (f"{largest:,}", f"{largest}.duckdb")):
-        commands = (["load", more], ["materialize", SETS])
+        commands = (["load", more, *SOURCE], ["materialize", SETS])
         rows.append([name, *(foldstore(work / store, *c, "-d", "d").seconds for c in commands)])
     show("Adding 100 proteins", ["store", "load s", "materialize s"], rows)
 
 
 def _time_store(data, work, size):
     store, table = work / f"{size}.duckdb", write_table(data, work / "scale.csv", size)
-    foldstore(
-        store, "load", write_table(data, work / "training.csv", 500, seed=1), "-d", "training"
-    )
+    training = write_table(data, work / "training.csv", 500, seed=1)
+    foldstore(store, "load", training, "-d", "training", *SOURCE)
     foldstore(store, "train", "--features", "aac,ss_cbf11", "--model", "lda", "--name", "m")
     commands = {
-        "load": ["load", table],
+        "load": ["load", table, *SOURCE],
         "materialize": ["materialize", SETS],
         "export": ["export", "--features", SETS, "--output", work / "scale.parquet"],
         "predict": ["predict", "--model", "m", "--format", "csv"],

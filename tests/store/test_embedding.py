@@ -25,7 +25,7 @@ def test_one_pass_for_each_sequence_stores_the_embedding_and_the_structure(db, w
     assert [db.derive("ss", name).covered for name in ("one", "two")] == [3, 1]
     assert sorted(encoded) == sorted([A, B])
     assert np.array_equal(db.frame("two", "esm2").loc["other"], frame.loc["twin"])
-    predicted = db.frame("one", "ss_content,rsa_mean,torsion_content")
+    predicted = db.frame("one", "ss_content,rsa_mean,torsion_mean")
     assert predicted.ss_content_h["b"] > 0.7 > predicted.ss_content_h["a"]
     assert predicted.notna().all(axis=None)
     assert not db.sql("from secondary_structure").observed.any()

@@ -42,7 +42,7 @@ def test_migrations_build_exactly_the_declared_schema(tmp_path):
         options = {
             "include_schemas": True,
             "version_table_schema": "_store",
-            "include_name": lambda name, kind, _: kind != "schema" or name.endswith("_store"),
+            "include_name": lambda name, kind, _: kind != "schema" or "_store" in str(name),
         }
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []

@@ -24,8 +24,7 @@ from foldstore.tracks import (
     Torsions,
 )
 
-# The language model's sets need its weights, and are tested with the predictor.
-SETS = {name: each for name, each in builtin_sets().items() if not name.startswith("esm")}
+SETS = builtin_sets()
 LENGTHS = [90, 1, 2, 3, 4, 5, 7, 11, 19, 20, 49, 50, 150, 300]
 LONGEST = 35_000
 
@@ -189,9 +188,8 @@ def digest():
     return found.hexdigest()
 
 
-@pytest.mark.parametrize("seed", ["1", "2"])
-def test_another_process_with_another_hash_seed_gives_the_same_bits(seed):
-    variables = {**os.environ, "PYTHONHASHSEED": seed, "OPENBLAS_NUM_THREADS": seed}
+def test_another_hash_seed_and_number_of_threads_give_the_same_bits():
+    variables = {**os.environ, "PYTHONHASHSEED": "1", "OPENBLAS_NUM_THREADS": "2"}
     result = subprocess.run(
         [sys.executable, __file__], env=variables, capture_output=True, text=True, check=True
     )

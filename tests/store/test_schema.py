@@ -4,8 +4,6 @@ import sys
 
 import duckdb
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 import foldstore
@@ -37,15 +35,26 @@ def loaded(db, tmp_path):
 
 
 def test_migrations_build_exactly_the_declared_schema(tmp_path):
+    def tables(path):
+        fixed = "table_oid in (select table_oid from duckdb_tables()) and table_name !~ 'alem.*'"
+        queries = [
+            f"select schema_name, table_name, {what} where {fixed} order by all"
+            for what in (
+                "column_index, column_name, data_type, is_nullable, column_default "
+                "from duckdb_columns()",
+                "constraint_type, constraint_column_names from duckdb_constraints()",
+            )
+        ]
+        with duckdb.connect(path) as db:
+            return [db.execute(query).fetchall() for query in queries]
+
     migrate(tmp_path / "migrated.duckdb")
-    with engine(tmp_path / "migrated.duckdb").connect() as connection:
-        options = {
-            "include_schemas": True,
-            "version_table_schema": "_store",
-            "include_name": lambda name, kind, _: kind != "schema" or "_store" in str(name),
-        }
-        context = MigrationContext.configure(connection, opts=options)
-        assert compare_metadata(context, metadata) == []
+    with engine(tmp_path / "declared.duckdb").begin() as connection:
+        connection.exec_driver_sql("create schema _store")
+        metadata.create_all(connection, checkfirst=False)
+    columns, constraints = tables(tmp_path / "declared.duckdb")
+    assert len(columns) == sum(len(table.columns) for table in metadata.tables.values())
+    assert tables(tmp_path / "migrated.duckdb") == [columns, constraints]
 
 
 def test_a_new_store_equals_a_migrated_one(loaded, tmp_path):

@@ -99,3 +99,9 @@ def test_the_sets_in_the_table_of_peers_exist():
     ours = re.findall(r"^\|.*\| (`.*`) \|$", names, re.MULTILINE)
     found = {name for cell in ours for name in re.findall(r"`([a-z0-9_]+)[:`]", cell)}
     assert len(found) > 30 and found <= set(builtin_sets())
+
+
+def test_the_command_explains_every_set(folder):
+    arguments = ["features", ",".join(builtin_sets())]
+    printed = CliRunner().invoke(build_app(arguments), arguments).output
+    assert all(each.description in printed for each in builtin_sets().values())

@@ -69,7 +69,9 @@ def describe_run(run: "Run") -> list[Part]:
 
 def _heading(run: "Run") -> str:
     origin, settings = run.origin, run.settings
-    sets = (f"{name} ({run.versions.get(name) or 'learned'})" for name in run.features)
+    sets = (
+        f"{name} ({run.versions.get(name, 'learned')})".removesuffix(" ()") for name in run.features
+    )
     facts = {
         "features": ", ".join(sets),
         "sources": ", ".join(f"{kind}={source}" for kind, source in origin.sources.items()),

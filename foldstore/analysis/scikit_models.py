@@ -20,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from foldstore.analysis.adapters import Forest, Scikit
 from foldstore.analysis.classifiers.kstar import KStar
 from foldstore.analysis.classifiers.mahalanobis import Mahalanobis
+from foldstore.analysis.kernels import total_variance
 from foldstore.analysis.svm import tune_svm
 from foldstore.analysis.tuning import Examples, Tuned, axis, climb
 from foldstore.errors import UsageError, unknown_name
@@ -76,7 +77,7 @@ def lda(examples: Examples, components: int = 0) -> Tuned:
 
 def logreg(examples: Examples, c: float = 0.0) -> Tuned:
 
-    candidates = axis(c, 4.0 ** np.arange(-6, 4))
+    candidates = axis(c, 4.0 ** np.arange(-3, 8) / total_variance(examples.sample().values))
     return _search(examples, "c", candidates, lambda c: LogisticRegression(C=c, max_iter=300))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,7 +99,9 @@ def prepare(study: Study, settings: Settings) -> tuple[tuple[Learned, ...], Scal
         for each in study.learned
     )
     blocks = [*(block.values for block in study.blocks), *(each.values for each in learned)]
-    scaler = Scaler.fit(blocks, settings.scaling)
+    scaler = Scaler.fit(blocks, "none" if find_model(settings).pretrained else settings.scaling)
+    edges = pairwise(accumulate((block.shape[1] for block in blocks), initial=0))
+    sets = {name: slice(*ends) for name, ends in zip(study.features, edges, strict=True)}
     targets, labels = study.labels, None
     if not study.numeric:
         targets, labels = pd.factorize(targets, sort=True)
@@ -106,7 +109,7 @@ def prepare(study: Study, settings: Settings) -> tuple[tuple[Learned, ...], Scal
     if settings.balance:
         sizes = np.bincount(targets)
         weights = sizes.mean() / sizes[targets]
-    examples = Examples(scaler.apply(blocks), targets, groups, weights, settings.seed, labels)
+    examples = Examples(scaler.apply(blocks), targets, groups, weights, settings.seed, labels, sets)
     return learned, scaler, examples
 
 

@@ -3,7 +3,7 @@
 A function's further arguments are the model's parameters. One that is left at 0 is chosen.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
@@ -30,6 +30,8 @@ class Model:
     most_labels: int = UNLIMITED
     most_cells: int = 300_000_000
     """Of rows times labels."""
+    pretrained: bool = False
+    """If so, it scales the values itself, and its module has a function `disclose`."""
     changed: Mapping[str, Value] = field(default_factory=dict)
     estimator: Any = None
     """A user's own, in place of a function."""
@@ -37,6 +39,12 @@ class Model:
     @property
     def function(self) -> Callable[..., Tuned]:
         return getattr(import_module(f"foldstore.analysis.{self.module}"), self.name)
+
+    def disclose(self, sequences: Sequence[str]) -> list[str]:
+        """What the model had learned before it met these proteins."""
+        return (
+            import_module(self.function.__module__).disclose(sequences) if self.pretrained else []
+        )
 
     def tune(self, examples: Examples, chosen: Mapping[str, float]) -> Tuned:
         if self.estimator is not None:
@@ -77,6 +85,7 @@ MODELS = {
         Model("nb"),
         Model("kstar", most_rows=KERNEL_ROWS),
         Model("mahalanobis"),
+        Model("transfer", regresses=True, module="transfer", pretrained=True),
     )
 }
 ALIASES = {"svr": "svm", "forest": "rf", "gb": "boosting", "gbm": "boosting", "k*": "kstar"}

@@ -39,8 +39,8 @@ RECIPES = {
         "fold from profiles, neighbours and motifs, by a random forest (Li, Wu and Chen 2013)",
     ),
     "best": Recipe(
-        ("esm2",),
-        "ridge",
+        ("esm2", "ss_cbf11", "neighbours:k=1"),
+        "transfer",
         "balanced",
         "class or fold from ESM-2, by the recipe that did best on SCOPe",
     ),

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import linalg
 from scipy.special import softmax
 
@@ -61,17 +61,22 @@ class KernelRidge:
         self._duals = linalg.cho_solve(linalg.cho_factor(normal), moments)
         return self
 
-    def answer(self, values: NDArray[Any]) -> Answer:
-        return self._decode(self._kernel(values) @ self._duals)
+    def answer(self, values: NDArray[Any], votes: ArrayLike = 0.0) -> Answer:
+        """`votes` are added to the scores of the classes."""
+        return self._decode(self._kernel(values) @ self._duals + votes)
 
     def jackknife(
-        self, values: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]
+        self,
+        values: NDArray[Any],
+        targets: NDArray[Any],
+        weights: NDArray[Any],
+        votes: ArrayLike = 0.0,
     ) -> Answer:
         """Each row's answer from all the others, in closed form and without landmarks."""
         self._numeric = targets.dtype.kind == "f"
         goals, self._offset = _encode(targets)
         factor = _factor(gaussian(values, values, self.gamma), self.alpha / weights)
-        return self._decode(_held_out(factor, goals, [np.arange(len(goals))[:, None]]))
+        return self._decode(_held_out(factor, goals, [np.arange(len(goals))[:, None]]) + votes)
 
     def _kernel(self, values: NDArray[Any]) -> NDArray[np.float64]:
         kernel = gaussian(values, self._basis, self.gamma)

@@ -31,6 +31,8 @@ class Examples:
     seed: int
     labels: NDArray[Any] | None = None
     """The name of each class."""
+    sets: Mapping[str, slice] = field(default_factory=dict)
+    """The columns of each feature set."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -55,7 +57,7 @@ class Examples:
             kept, targets = np.unique(targets, return_inverse=True)
             labels = None if labels is None else labels[kept]
         values, groups, weights = self.values[rows], self.groups[rows], self.weights[rows]
-        return type(self)(values, targets, groups, weights, self.seed, labels)
+        return type(self)(values, targets, groups, weights, self.seed, labels, self.sets)
 
     def sample(self) -> Self:
         """At most `TUNING_ROWS` rows."""

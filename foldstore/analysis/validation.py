@@ -1,6 +1,7 @@
 """Testing a model on every fold of a study."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -61,8 +62,9 @@ def validate(study: Study, settings: Settings, folds: NDArray[np.int64] | None =
                     advance(1)
     answered = pd.concat(parts).sort_values(["repeat", "row"], ignore_index=True)
     nearest = np.array([_nearest_copies(study, each) for each in folds])
+    notes = [*study.origin.notes, *find_model(settings).disclose(study.batch.sequences)]
     return Run(
-        origin=study.origin,
+        origin=replace(study.origin, notes=list(dict.fromkeys(notes))),
         settings=settings,
         features=study.features,
         versions={block.name: block.version for block in study.blocks},
@@ -77,7 +79,7 @@ def check_run(study: Study, settings: Settings) -> None:
     """Refuse, before any work, a run that cannot succeed."""
     fitting.check_fit(study, settings)
     if settings.cv == "jackknife":
-        quick = find_model(settings).name in ("ridge", "svm", "rf")
+        quick = find_model(settings).name in ("ridge", "svm", "rf", "transfer")
         _limit_jackknife(len(study), KERNEL_ROWS if quick else MOST_REFITS)
 
 
@@ -108,7 +110,9 @@ def _jackknife(study: Study, settings: Settings) -> tuple[Answers, Mapping[str, 
             )
     _, _, examples = fitting.prepare(study, settings)
     tuned = fitting.tune(examples, settings, None)
-    shortcut = None if study.learned else getattr(tuned.estimator, "jackknife", None)
+    # A set that only votes on its own row cannot carry that row's label into the fit.
+    fitted_on = set(map(str, study.learned)) - set(getattr(tuned.estimator, "voters", ()))
+    shortcut = None if fitted_on else getattr(tuned.estimator, "jackknife", None)
     if shortcut and (answer := shortcut(examples.values, examples.targets, examples.weights)):
         used = {name: value for name, value in tuned.chosen.items() if name != "landmarks"}
         return fitting.decode(answer, examples.labels), used

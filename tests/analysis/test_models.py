@@ -16,8 +16,9 @@ from foldstore.analysis.validation import validate
 from foldstore.errors import FoldstoreError, UsageError
 
 QUICK = {"rf": "rf:trees=20", "boosting": "boosting:trees=15:rate=0.3"}
-ALL = [QUICK.get(name, name) for name in MODELS]
-REGRESSORS = [QUICK.get(name, name) for name, model in MODELS.items() if model.regresses]
+GENERAL = {name: model for name, model in MODELS.items() if not model.pretrained}
+ALL = [QUICK.get(name, name) for name in GENERAL]
+REGRESSORS = [QUICK.get(name, name) for name, model in GENERAL.items() if model.regresses]
 
 
 def blobs(size, apart, seed=0, classes=3):

@@ -87,11 +87,8 @@ def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
         ),
     )
     _add_plots(store, report, studies)
-    for name in studies:
-        report.add_notes(*(f"{name}: {note}" for note in studies[name].origin.notes))
-        report.add_notes(*runs[name, POSITION].notes[: len(studies[name].origin.left_out)])
+    report.add_notes_of((name, runs[name, POSITION]) for name in studies)
     report.add_notes(
-        "A jackknife scales and tunes once, on all the proteins.",
         "The paper's secondary structure is PSIPRED's. Where column ss says esm2, the benchmark "
         "has none, and the strings are those of `foldstore derive ss`.",
         "The content features reproduce, and the gain that the paper reports from ss_position "

@@ -52,6 +52,14 @@ class Reproduction:
     def add_notes(self, *notes: str) -> None:
         self.notes = list(dict.fromkeys([*self.notes, *notes]))
 
+    def add_notes_of(self, runs: Iterable[tuple[str, Run]]) -> None:
+        """Each of these runs' notes once, after the names of those that it is about."""
+        about: dict[str, dict[str, None]] = {}
+        for name, run in runs:
+            for note in run.notes:
+                about.setdefault(note, {})[name] = None
+        self.add_notes(*(f"{', '.join(names)}: {note}" for note, names in about.items()))
+
     @contextmanager
     def attempt(self, what: str, advice: str = "") -> Iterator[None]:
         """Go on without this part if it fails for want of data or of a program."""

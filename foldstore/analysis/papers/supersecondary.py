@@ -80,8 +80,7 @@ def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
             for name, each in group.items()
         ),
     )
-    for name, each in runs.items():
-        report.add_notes(*(f"{name}: {note}" for note in each["14"].notes))
+    report.add_notes_of((name, each["14"]) for name, each in runs.items())
     report.add_notes(
         "Both sides of a test have one predictor's secondary structure, named in column ss. The "
         "paper's is PSIPRED's; esm2 stands for `foldstore derive ss`.",

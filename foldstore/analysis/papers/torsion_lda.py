@@ -30,8 +30,8 @@ PUBLISHED_ACCURACY = 93.3
 FALLBACK = "25pdb"
 
 NO_LIBRARY = (
-    "torsion-lda builds its library from the backbone angles of structures, and the store has none. Load "
-    "PDB or mmCIF files, DSSP's output, or a table with the columns id, sequence, phi and psi:\n"
+    "torsion-lda builds its library from the backbone angles of structures, and the store has "
+    "none. Load PDB or mmCIF files, or DSSP's output:\n"
     "  foldstore load FOLDER --dataset structures\n"
     "A few thousand chains, such as a PISCES list, fill the library. To classify SCOPe's domains "
     f"instead of {FALLBACK}, also load an ASTRAL FASTA file:\n"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,11 @@ def overlaps_head_training(sequences: Sequence[str]) -> NDArray[np.bool_]:
 
     Near means about 80% identity or more. Remote homologs are not found.
     """
-    known = _training_words()
+    return overlaps(sequences, WEIGHTS / "head-chains.npz")
+
+
+def overlaps(sequences: Sequence[str], sketch_file: Path) -> NDArray[np.bool_]:
+    known = _training_words(sketch_file)
     found = np.zeros(len(sequences), bool)
     for index, sequence in enumerate(sequences):
         words = sketch(sequence)
@@ -41,6 +46,6 @@ def sketch(sequence: str) -> NDArray[np.uint32]:
 
 
 @cache
-def _training_words() -> NDArray[np.uint32]:
-    with np.load(WEIGHTS / "head-chains.npz") as arrays:
+def _training_words(path: Path) -> NDArray[np.uint32]:
+    with np.load(path) as arrays:
         return np.cumsum(arrays["gaps"], dtype=np.uint32)

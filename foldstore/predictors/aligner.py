@@ -185,7 +185,7 @@ def _candidates(method: str, ours: _Side, theirs: _Side) -> Iterator[tuple[int, 
         queries = np.flatnonzero(ours.known == flags)
         targets = np.flatnonzero(theirs.known & flags == 0)
         if len(targets) and method == "exhaustive":
-            yield from ((query, targets) for query in queries)
+            yield from ((query, targets) for query in queries.tolist())
         elif len(targets):
             one, other = [ours.letters[i] for i in queries], [theirs.letters[i] for i in targets]
             query, target = seeded_pairs(one, other).T

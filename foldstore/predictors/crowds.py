@@ -46,4 +46,4 @@ def _crowds(peers: Sequence[str]) -> dict[str, str]:
             close = ((residues == residues[leader]).mean(axis=1) >= CROWD_IDENTITY) & (leaders < 0)
             if close[leader] and close.sum() >= CROWD:
                 leaders[close] = leader
-    return {peers[row]: peers[leaders[row]] for row in np.flatnonzero(leaders >= 0)}
+    return {peers[row]: peers[leader] for row, leader in enumerate(leaders.tolist()) if leader >= 0}

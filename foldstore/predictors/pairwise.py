@@ -32,7 +32,7 @@ def standard_letters(sequence: str) -> bytes:
     return sequence.encode("ascii", "replace").upper().translate(_LETTERS) or b"X"
 
 
-def to_bits(score: NDArray[np.number]) -> NDArray[np.float64]:
+def to_bits(score: NDArray) -> NDArray[np.float64]:
     return (LAMBDA * score - math.log(K)) / math.log(2)
 
 

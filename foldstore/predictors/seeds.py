@@ -41,9 +41,11 @@ def _table(groups: Sequence[str]) -> NDArray[np.uint8]:
 
 
 _KIND = _table(KINDS)
-_LETTER = _table(ALIGNER.alphabet.letters)
+_LETTER = _table(ALIGNER.alphabet)
 _RAISED_SCORES = np.zeros((256, 256), np.uint8)
-_RAISED_SCORES[: len(ALIGNER.alphabet), : len(ALIGNER.alphabet)] = np.add(ALIGNER.scoring_matrix, 4)
+_RAISED_SCORES[: len(ALIGNER.alphabet), : len(ALIGNER.alphabet)] = (
+    np.array(ALIGNER.scoring_matrix) + 4
+)
 
 
 class Text:
@@ -75,7 +77,7 @@ class Text:
         return both >> 32, both & 0xFFFFFFFF
 
 
-def _bit_windows(bits: NDArray[np.uint8]) -> NDArray[np.uint64]:
+def _bit_windows(bits: NDArray[np.integer]) -> NDArray[np.uint64]:
     """For each place, the 32 bits from there on."""
     packed = bits.astype(np.uint64)
     for width in (1, 2, 4, 8, 16):

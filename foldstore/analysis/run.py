@@ -167,7 +167,7 @@ class Run:
     def to_dict(self) -> dict[str, Any]:
         """The run as plain values, fit for JSON. A score that is not defined is None."""
         scores, origin = self.scores, self.origin
-        result = {"run_id": self.run_id, "n": scores.n, **scores.summary()}
+        result: dict[str, Any] = {"run_id": self.run_id, "n": scores.n, **scores.summary()}
         if isinstance(scores, ClassScores):
             result["per_class"] = scores.per_class.to_dict("index")
             if len(scores.labels) <= LARGEST_CONFUSION:

@@ -74,7 +74,7 @@ class ClassScores(Scores):
 
     labels: tuple[str, ...]
 
-    metrics = ("accuracy", "balanced_accuracy", "mcc")
+    metrics: ClassVar[tuple[str, ...]] = ("accuracy", "balanced_accuracy", "mcc")
 
     @property
     def accuracy(self) -> float:

@@ -30,7 +30,7 @@ def left_out_decisions(
     machine = _Machine(kernel * np.outer(signs, signs), signs, bounds, sizes, slack, free, capped)
     # Jumps save most where many rows are free, but on nearly dependent rows they do not settle.
     credit = 3
-    for left in np.flatnonzero(sizes):
+    for left in np.flatnonzero(sizes).tolist():
         margin = None
         if credit > 0:
             margin = machine.jump(left)
@@ -86,7 +86,7 @@ class _Machine:
             change = np.where(free, 0, capped * self.bounds - sizes)
             moved = np.flatnonzero(change)
             slack = slack + change[moved] @ self.gram[moved]
-            change[rows], response = self._restore(rows, slack[rows], change @ self.signs)
+            change[rows], response = self._restore(rows, slack[rows], float(change @ self.signs))
             sizes, slack = sizes + change, slack + response
             below, above = free & (sizes < 0), free & (sizes > self.bounds)
             entering = ~free & np.where(capped, slack > TOLERANCE, slack < -TOLERANCE)

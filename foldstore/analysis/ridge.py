@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import linalg
 from scipy.special import softmax
 
@@ -61,7 +61,7 @@ class KernelRidge:
         self._duals = linalg.cho_solve(linalg.cho_factor(normal), moments)
         return self
 
-    def answer(self, values: NDArray[Any], votes: ArrayLike = 0.0) -> Answer:
+    def answer(self, values: NDArray[Any], votes: NDArray[Any] | float = 0.0) -> Answer:
         """`votes` are added to the scores of the classes."""
         return self._decode(self._kernel(values) @ self._duals + votes)
 
@@ -70,7 +70,7 @@ class KernelRidge:
         values: NDArray[Any],
         targets: NDArray[Any],
         weights: NDArray[Any],
-        votes: ArrayLike = 0.0,
+        votes: NDArray[Any] | float = 0.0,
     ) -> Answer:
         """Each row's answer from all the others, in closed form and without landmarks."""
         self._numeric = targets.dtype.kind == "f"

@@ -1,6 +1,5 @@
 """Deriving tracks: once for each distinct sequence or structure, where they are missing."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -214,7 +213,7 @@ def _plan(
     for twins in groups:
         takers = [id for id in twins if id in wanted]
         if rows := next((done[id] for id in twins if id in done), None):
-            copies += [dataclasses.replace(row, protein_id=id) for row in rows for id in takers]
+            copies += [row.given_to(id) for row in rows for id in takers]
         else:
             units.append(_Unit(takers[:1], [takers]))
     return units, copies

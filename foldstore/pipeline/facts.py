@@ -52,7 +52,7 @@ class Facts:
                 elif key in changes and isinstance(fact, Label):
                     labels[protein_id, key[1]] = fact
                 elif key in changes and isinstance(fact, StoredTrack):
-                    tracks.append(replace(fact, protein_id=protein_id))
+                    tracks.append(fact.given_to(protein_id))
                     if key in self._stored.get(protein_id, ()):
                         replaced[key].append(protein_id)
         db, known = self._db, self._stored.keys()

@@ -4,6 +4,7 @@ import pandas as pd
 
 from foldstore.pipeline.materialize import distinct_columns, materialize
 from foldstore.pipeline.sets import Sets
+from foldstore.pipeline.workers import cores
 from foldstore.store import Store
 from foldstore.store.datasets import (
     SourceChoice,
@@ -20,7 +21,7 @@ def read_frame(store: Store, dataset: str | None, sets: Sets, source: SourceChoi
     with store.reading() as db:
         members = member_names(db, find_dataset(db, dataset))
         ids = members["protein_id"].to_numpy()
-        matrices = [read_matrix(db, version, ids) for version in versions]
+        matrices = [read_matrix(db, version, ids, cores()) for version in versions]
     index = pd.Index(members["name"].to_pandas(), name="name")
     parts = [
         pd.DataFrame(matrix.values, index, columns, copy=False)

@@ -55,6 +55,8 @@ class Roster:
     def _candidates(self, entry: Entry) -> Iterator[list[Member]]:
         names = (entry.name, *entry.aliases)
         near = [(name, found) for name in names if (found := self._folded.get(name.casefold()))]
+        if not near:
+            return
         if entry.match == Match.DECLARES:
             # Two sequence records may well share an alias, such as the first field of a header.
             near = [

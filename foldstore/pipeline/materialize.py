@@ -8,7 +8,7 @@ from functools import partial
 
 from foldstore.errors import FoldstoreError, UsageError, unknown_name
 from foldstore.features.contract import FeatureSet
-from foldstore.pipeline.catalogue import computed_sets, find_set
+from foldstore.pipeline.catalogue import computed_sets, esm2, find_set
 from foldstore.pipeline.defined import rerun_query, table_without_code
 from foldstore.pipeline.fill import fill
 from foldstore.pipeline.jobs import Job
@@ -83,6 +83,8 @@ def materialize(
         dataset = find_dataset(db, dataset)
         sources, ids = choose_sources(db, dataset, source), member_ids(db, dataset)
         plans = [_plan(db, request, dataset, sources) for request in requests]
+        if complete := _if_complete(db, plans, ids):
+            return complete
         latest = {each.view for each in latest_versions(db)} if any(p for _, p in plans) else ()
     # A pinned version takes new rows only while it is the latest, and its definition is ours.
     jobs = [
@@ -165,6 +167,21 @@ def _input_sources(
                 + ", or ".join(ways)
             )
     return {kind: sources[kind] for kind in feature_set.inputs}
+
+
+def _if_complete(
+    db: Connection, plans: Sequence[tuple[Job | None, FeatureVersion | None]], ids: Ids
+) -> list[Materialized]:
+    """The account, if every protein has its rows already. That spares opening the store again."""
+    accounts = []
+    for job, pinned in plans:
+        # Defining esm2 may download its weights, which must not happen under the lock.
+        if not job or job.variant.name == esm2.name or not (pinned or job.version(db)):
+            return []
+        accounts.append(_account(db, job, pinned, ids, 0))
+        if accounts[-1].missing:
+            return []
+    return accounts
 
 
 def _account(

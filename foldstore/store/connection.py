@@ -10,7 +10,7 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -201,6 +201,16 @@ class Store:
             if "not a valid DuckDB database" in str(error) or self.path.is_dir():
                 raise StoreError(f"{self.path} is not a foldstore store") from None
             raise StoreError(f"cannot use {self.path}: {error}") from error
+
+
+@contextmanager
+def cursors(db: Connection, number: int) -> Iterator[list[Connection]]:
+    """A connection for each of several threads, which does its own work alone."""
+    # DuckDB's threads spin while a streamed result waits for its reader.
+    db.execute("set threads = 1")
+    with ExitStack() as stack:
+        yield [stack.enter_context(db.cursor()).execute(f"use {CATALOG}") for _ in range(number)]
+    db.execute("reset threads")
 
 
 def literal(text: str) -> str:

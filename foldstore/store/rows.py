@@ -28,8 +28,12 @@ def among(db: Connection, protein_ids: Sequence[int] | Ids) -> Iterator[str]:
     if not len(ids):
         yield "false"
         return
+    bounds = f"protein_id between {ids.min()} and {ids.max()}"
+    if (np.diff(ids) == 1).all():
+        yield bounds
+        return
     with staged(db, "wanted", {"id": ids}):
-        yield f"protein_id between {ids.min()} and {ids.max()} and protein_id in (from wanted)"
+        yield f"{bounds} and protein_id in (from wanted)"
 
 
 def insert(db: Connection, table: str, columns: Mapping[str, Any]) -> None:

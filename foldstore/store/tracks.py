@@ -34,6 +34,10 @@ class StoredTrack:
     method: str | None
     track: Track
 
+    def given_to(self, protein_id: int) -> "StoredTrack":
+        facts = (self.source, self.observed, self.origin, self.method)
+        return StoredTrack(protein_id, *facts, self.track)
+
 
 def write_tracks(db: Connection, tracks: Sequence[StoredTrack]) -> None:
     """Add tracks. None of them may be in the store already."""

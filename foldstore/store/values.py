@@ -1,15 +1,18 @@
 """The rows of feature tables."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
 
 from foldstore.features.contract import WIDE, Matrix
-from foldstore.store.connection import Connection
+from foldstore.store.connection import Connection, cursors
 from foldstore.store.rows import Ids, among, fetch_ids, insert
 from foldstore.store.versions import COLUMNS, FeatureVersion
+
+_VALUES_PER_THREAD = 500_000
 
 
 def choose_layout(width: int, dtype: DTypeLike = np.float32) -> str:
@@ -57,9 +60,12 @@ def append_rows(db: Connection, version: FeatureVersion, protein_ids: Ids, matri
 
 
 def read_matrix(
-    db: Connection, version: FeatureVersion, protein_ids: Sequence[int] | Ids
+    db: Connection, version: FeatureVersion, protein_ids: Sequence[int] | Ids, threads: int = 1
 ) -> Matrix:
-    """A version's values for these proteins, in this order, and NaN for those that it lacks."""
+    """A version's values for these proteins, in this order, and NaN for those that it lacks.
+
+    With several threads, it reads only what is committed.
+    """
     distinct, inverse = np.unique(np.asarray(protein_ids, np.int64), return_inverse=True)
     width, layout = len(version.columns), version.definition.layout
     # Each is filled along the axis that it is stored by.
@@ -67,15 +73,23 @@ def read_matrix(
     values = np.empty(shape, order="F") if layout == COLUMNS else np.empty(shape, layout[1:])
     absent = np.ones(len(distinct), bool)
     reasons: dict[int, str] = {}
-    with among(db, distinct) as wanted:
-        query = f"select * exclude (since, until) from {version.rows} and {wanted}"
-        for chunk in db.execute(query).to_arrow_reader(8192 if layout == COLUMNS else 512):
-            places = np.searchsorted(distinct, chunk[0].to_numpy())
-            absent[places] = False
-            _place(chunk.columns[2:], layout, values, places)
-            if chunk[1].null_count < len(chunk):
-                pairs = zip(places.tolist(), chunk[1].to_pylist(), strict=True)
-                reasons |= {place: reason for place, reason in pairs if reason}
+
+    def read(db: Connection, part: Ids) -> None:
+        with among(db, part) as wanted:
+            query = f"select * exclude (since, until) from {version.rows} and {wanted}"
+            for chunk in db.execute(query).to_arrow_reader(8192 if layout == COLUMNS else 512):
+                places = np.searchsorted(distinct, chunk[0].to_numpy())
+                absent[places] = False
+                _place(chunk.columns[2:], layout, values, places)
+                if chunk[1].null_count < len(chunk):
+                    pairs = zip(places.tolist(), chunk[1].to_pylist(), strict=True)
+                    reasons.update({place: reason for place, reason in pairs if reason})
+
+    if (parts := min(threads, values.size // _VALUES_PER_THREAD)) > 1:
+        with cursors(db, parts) as own, ThreadPoolExecutor(parts) as pool:
+            list(pool.map(read, own, np.array_split(distinct, parts)))
+    else:
+        read(db, distinct)
     if absent.any():
         values[absent] = np.nan
         reasons |= dict.fromkeys(np.flatnonzero(absent).tolist(), _why_absent(version))

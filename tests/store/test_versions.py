@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from foldstore.batch import Batch
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.features.catalogue import builtin_sets
 from foldstore.pipeline import fill
+from foldstore.store import values
 
 A, B, C = "MKVLAAGIWDE", "GSHMTEYKLVV", "ACDEFGHIKLM"
 HELIX, STRAND = "CHHHHHHHHHC", "CEEEECCEEEC"
@@ -61,8 +65,6 @@ def test_a_replaced_sequence_makes_the_next_version(db, write):
 
 
 def test_a_changed_definition_makes_the_next_version(db, monkeypatch):
-    from dataclasses import replace
-
     before = db.frame("d", "aac")
     aac = builtin_sets()["aac"]
     doubled = replace(aac, revision="new", function=lambda batch: 2 * aac.compute(batch).values)
@@ -95,9 +97,8 @@ def test_the_short_name_stays_with_the_first_default_variant(db, ss2):
 @pytest.mark.parametrize("name", ["aac", "dpc"])
 def test_sql_and_frames_agree_for_any_workers(db, name, monkeypatch):
     monkeypatch.setattr(fill, "_TASK_RESIDUES", 12)
+    monkeypatch.setattr(values, "_VALUES_PER_THREAD", 20)
     db.materialize(name, workers=3)
-    from foldstore.batch import Batch
-
     expected = builtin_sets()[name].compute(Batch([A, B, C])).values
     assert np.array_equal(db.frame("d", name), expected)
     assert np.array_equal(table(db, name), expected)

@@ -127,7 +127,7 @@ class Database:
         """The catalogue: each set's inputs, parameters, width and description, or one set's."""
         import pandas as pd
 
-        from foldstore.pipeline.listing import list_sets
+        from foldstore.analysis.listing import list_sets
 
         return pd.DataFrame(list_sets(self.store, name)).set_index("name")
 

@@ -34,7 +34,7 @@ def features(
     foldstore features
     foldstore features ss_position:k=5
     """
-    from foldstore.pipeline.listing import Listed, list_sets
+    from foldstore.analysis.listing import Listed, list_sets
 
     sets = list_sets(connect(db).store, name)
     if format != OutputFormat.TABLE:
@@ -52,9 +52,9 @@ def features(
                 columns = (*columns[:8], "...", *columns[-2:])
             print(f"{each.name}\n\n{each.description}\n")
             print(f"inputs: {each.inputs}\nparameters: {parameters or 'none'}")
-            print(
-                fill(f"columns ({each.width:,}): {', '.join(columns)}", 100, subsequent_indent="  ")
-            )
+            if columns:
+                names = f"columns ({each.width:,}): {', '.join(columns)}"
+                print(fill(names, 100, subsequent_indent="  "))
 
 
 @app.command()

@@ -141,7 +141,10 @@ def _plan_stored(db: Connection, request: Request) -> tuple[Job | None, FeatureV
         if request.name.rsplit("_v", 1)[0] in {*stored, *computed_sets()}:
             raise
         known = {*computed_sets(), *stored}
-        raise UsageError(unknown_name("feature set", request.name, known)) from None
+        raise UsageError(
+            f"{unknown_name('feature set', request.name, known)}\n"
+            "`foldstore features` lists the sets; learned ones have no table to make or export"
+        ) from None
     if request.parameters:
         raise UsageError(f"{request.name} is a stored table, and takes no parameters")
     variant = version.variant

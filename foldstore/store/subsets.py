@@ -11,7 +11,7 @@ from foldstore.errors import FoldstoreError
 from foldstore.store.connection import Connection, Store
 from foldstore.store.datasets import add_dataset
 from foldstore.store.query import guarded, single_select
-from foldstore.store.rows import among, fetch_value, insert_rows, staged
+from foldstore.store.rows import fetch_value, insert_rows, staged
 
 
 class Dropped(NamedTuple):
@@ -62,17 +62,17 @@ def write_subset(
             ) using (protein_id) order by position""",
             [name, parent],
         )
-    with among(db, ids) as wanted:
-        for table, condition in (
-            ("attributes", wanted),
-            ("imported_hits", f"{wanted} and target_id in (from wanted)"),
-            ("sources", "true"),
-        ):
-            db.execute(
-                f"""insert into _store.{table} select * replace (? as dataset) from _store.{table}
-                where dataset = ? and {condition}""",
-                [name, parent],
-            )
+    wanted = "in (select protein_id from _store.memberships where dataset = $1)"
+    for table, condition in (
+        ("attributes", f"protein_id {wanted}"),
+        ("imported_hits", f"protein_id {wanted} and target_id {wanted}"),
+        ("sources", "true"),
+    ):
+        db.execute(
+            f"""insert into _store.{table} select * replace ($1 as dataset) from _store.{table}
+            where dataset = $2 and {condition}""",
+            [name, parent],
+        )
     for kind, source in sources.items():
         db.execute(
             "insert into _store.sources values (?, ?, ?, 0) "

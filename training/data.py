@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from foldstore.files import replacing
-from foldstore.predictors.esm.encoder import Encoder
-from foldstore.predictors.esm.structure import STATES
-from foldstore.tracks import Floats, maximum_area
+from foldstore.predictors.esm.encoder import Encoder, Encoding
+from foldstore.predictors.esm.structure import STATES, PredictedStructure
+from foldstore.tracks import Accessibility, Floats, SecondaryStructure, Torsions, maximum_area
 
 UNRESOLVED = -100
 _THREE_STATES = str.maketrans("GIBTSP-", "HHECCCC")
@@ -59,7 +59,7 @@ def read_fasta(path: Path) -> Iterator[tuple[list[str], str]]:
 
 
 def read_chains(path: Path) -> list[Chain]:
-    """Read a gzipped table of `sequence` with `ss3` and `resolved`, or `ss8`, `acc`, `phi`, `psi`."""
+    """Read a gzipped table: `sequence` with `ss3`, `resolved` or `ss8`, `acc`, `phi`, `psi`."""
     with gzip.open(path, "rt") as file:
         return [_read_chain(row) for row in csv.DictReader(file, delimiter="\t")]
 
@@ -117,3 +117,22 @@ def load_states(sequence: str, work: Path) -> np.ndarray:
         with replacing(path) as draft:
             np.save(draft, Encoder().states(sequence).astype(np.float16))
     return np.load(path)
+
+
+def load_encoding(sequence: str, work: Path) -> Encoding:
+    """A sequence's encoding, computed once. Empty this cache after training another head."""
+    path = cache_file(work / "encodings", sequence)
+    if not path.exists():
+        save_encoding(next(Encoder().encode([sequence])), path)
+    pooled, tracks = np.split(np.load(path), [-6 * len(sequence)])
+    *odds, rsa, phi, psi = tracks.reshape(6, -1)
+    ss3 = "".join(STATES[state] for state in np.argmax(odds, axis=0))
+    ss = SecondaryStructure(ss3, None, *odds)
+    return Encoding(pooled, PredictedStructure(ss, Accessibility(rsa), Torsions(phi, psi)))
+
+
+def save_encoding(encoding: Encoding, path: Path) -> None:
+    ss, rsa, torsions = encoding.structure.tracks
+    tracks = (ss.p_h, ss.p_e, ss.p_c, rsa.rsa, torsions.phi, torsions.psi)
+    with replacing(path) as draft:
+        np.save(draft, np.concatenate([encoding.pooled, *tracks]))

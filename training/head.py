@@ -18,7 +18,7 @@ DILATIONS = (1, 2, 1, 4)
 CHANNELS = 192
 OTHER_CHAINS = 500
 BATCH = 2048
-EPOCHS = 5
+EPOCHS = 3
 # Chains are laid end to end, with as many empty positions between as a convolution reaches.
 GAP = 2 * max(DILATIONS)
 

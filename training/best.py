@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from data import cache_file, relatives
+from data import load_encoding, relatives
 from scipy import linalg
 from splits import Domains
 
@@ -24,12 +24,10 @@ from foldstore.analysis.settings import Settings
 from foldstore.analysis.study import Study
 from foldstore.batch import Batch
 from foldstore.features.supersecondary import ss_cbf11
-from foldstore.files import replacing
 from foldstore.loaders.benchmarks import BENCHMARKS, parse_benchmark
 from foldstore.pipeline.fetch import download
 from foldstore.predictors.aligner import align_all
-from foldstore.predictors.esm.encoder import Encoder
-from foldstore.predictors.esm.overlap import sketch
+from foldstore.predictors.esm.overlap import sketch_gaps
 from foldstore.records import Entry
 from foldstore.tracks import SecondaryStructure
 
@@ -58,17 +56,6 @@ def purge(domains: Domains, work: Path) -> Domains:
     return Domains(domains.names[kept], domains.sccs[kept], domains.sequences[kept])
 
 
-def encode(sequence: str, work: Path) -> tuple[np.ndarray, str]:
-    """A sequence's embedding and predicted states, computed once."""
-    path = cache_file(work / "encodings", sequence, suffix=".npz")
-    if not path.exists():
-        [encoding] = Encoder().encode([sequence])
-        with replacing(path) as draft:
-            np.savez(draft, pooled=encoding.pooled, ss3=encoding.structure.ss.ss3)
-    with np.load(path) as arrays:
-        return arrays["pooled"], str(arrays["ss3"])
-
-
 def learn(embeddings: np.ndarray, classes: np.ndarray, folds: np.ndarray) -> transfer.Projection:
     """Principal components, whitened by their covariance within folds, and a ridge on the class."""
     centre = embeddings.mean(axis=0)
@@ -90,12 +77,14 @@ def learn(embeddings: np.ndarray, classes: np.ndarray, folds: np.ndarray) -> tra
     return transfer.Projection(centre, basis @ whitening, basis @ weights)
 
 
-def score(domains: Domains, embeddings: np.ndarray, states: list[str]) -> pd.DataFrame:
+def score(
+    domains: Domains, embeddings: np.ndarray, states: list[SecondaryStructure]
+) -> pd.DataFrame:
     """Each third of the families is a benchmark, scored by jackknife with the rest's projection."""
     classes, folds = domains.level(1), domains.level(2)
     families = np.unique(domains.sccs, return_inverse=True)[1]
     parts = np.random.default_rng(0).permutation(families.max() + 1)[families] % PARTS
-    batch = Batch.of(domains.sequences.tolist(), [SecondaryStructure(each) for each in states])
+    batch = Batch.of(domains.sequences.tolist(), states)
     blocks = {"esm2": embeddings, "ss_cbf11": ss_cbf11.compute(batch).values}
     rows = []
     for part in range(PARTS):
@@ -140,18 +129,17 @@ def main() -> None:
 
     domains = purge(Domains.read(arguments.scope), arguments.work)
     print(f"{len(domains.names):,} domains in {len(set(domains.level(2))):,} folds", flush=True)
-    pooled, states = zip(*(encode(each, arguments.work) for each in domains.sequences), strict=True)
-    embeddings = np.array(pooled)
+    encodings = [load_encoding(sequence, arguments.work) for sequence in domains.sequences]
+    embeddings = np.array([each.pooled for each in encodings])
     if arguments.score:
-        print(score(domains, embeddings, list(states)).round(1))
+        print(score(domains, embeddings, [each.structure.ss for each in encodings]).round(1))
     projection = learn(embeddings, domains.level(1), domains.level(2))
-    words, counts = np.unique(np.concatenate([*map(sketch, domains.sequences)]), return_counts=True)
     np.savez_compressed(
         arguments.output,
         centre=projection.centre.astype(np.float32),
         axes=projection.axes.astype(np.float16),
         classes=projection.classes.astype(np.float32),
-        gaps=np.diff(words[counts < 8], prepend=0).astype(np.uint32),
+        gaps=sketch_gaps(domains.sequences),
     )
 
 

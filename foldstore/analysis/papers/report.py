@@ -109,6 +109,8 @@ class Reproduction:
 
 def audited(run: Run, metric: str = "accuracy") -> dict[str, Any]:
     """The columns that end a row: the run's near copies, its score without them, and its id."""
+    if run.settings.cv == "grouped":
+        return {"run": run.run_id}
     return {
         "near copies": run.audit["near_copies"],
         "without them": 100 * run.without_copies.metric(metric),

@@ -45,6 +45,13 @@ def sketch(sequence: str) -> NDArray[np.uint32]:
     return np.unique(hashes[hashes < 2**30])
 
 
+def sketch_gaps(sequences: Sequence[str]) -> NDArray[np.uint32]:
+    """The array `gaps` of a sketch file. Gaps compress, and sorted hashes do not."""
+    words, counts = np.unique(np.concatenate([*map(sketch, sequences)]), return_counts=True)
+    # Words in many chains are purification tags and linkers.
+    return np.diff(words[counts < 8], prepend=0).astype(np.uint32)
+
+
 @cache
 def _training_words(path: Path) -> NDArray[np.uint32]:
     with np.load(path) as arrays:

@@ -25,10 +25,10 @@ if TYPE_CHECKING:
     from foldstore.analysis.run import Run
     from foldstore.analysis.subsets import Subset
     from foldstore.analysis.training import Model
+    from foldstore.pipeline.account import Loaded
     from foldstore.pipeline.defined import Defined
     from foldstore.pipeline.derive import Derived
     from foldstore.pipeline.export import Exported
-    from foldstore.pipeline.load import Loaded
     from foldstore.pipeline.materialize import Materialized
     from foldstore.pipeline.sets import Sets
     from foldstore.store.datasets import SourceChoice
@@ -108,8 +108,8 @@ class Database:
     ) -> Derived | int:
         """Derive `ss` with ESM-2, `dssp` from coordinates, `pssm` with PSI-BLAST, or `hits`.
 
-        `dssp` takes `source` and `replace`. `pssm` takes `database`, `iterations`, `evalue` and
-        `replace`. `hits` returns the number of similar pairs.
+        `dssp` takes `source`, and `pssm` takes `database`, `iterations` and `evalue`. Both take
+        `name` and `replace`. `hits` returns the number of similar pairs.
         """
         from importlib import import_module
 
@@ -332,6 +332,7 @@ class Database:
         *,
         output: PathLike | None = None,
         library: str | None = None,
+        source: SourceChoice = None,
     ) -> Reproduction:
         """Run pbf, supersecondary, torsion-lda, pfp-rfsm or best, beside the published figures.
 
@@ -341,7 +342,7 @@ class Database:
         """
         from foldstore.analysis.papers import reproduce
 
-        return reproduce(self.store, paper, datasets, output, library)
+        return reproduce(self.store, paper, datasets, output, library, source)
 
     def status(self) -> Status:
         """The datasets, their coverage by each source, the feature versions and the size."""

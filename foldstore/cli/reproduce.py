@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from foldstore.analysis.recipes import RECIPES
-from foldstore.cli.options import Db, connect
+from foldstore.cli.options import Db, Source, connect
 from foldstore.text import format_table
 
 app = typer.Typer()
@@ -33,6 +33,7 @@ def reproduce(
         Path, typer.Option(metavar="FOLDER", help="Where the tables and plots go.")
     ] = Path("reproduced"),
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    source: Source = None,
     db: Db = None,
 ) -> None:
     """Run a published method, and print the paper's figures beside the measured ones.
@@ -48,7 +49,7 @@ def reproduce(
     if paper is None:
         print(format_table(["paper", "method"], [(n, r.summary) for n, r in RECIPES.items()]))
         return
-    report = connect(db).reproduce(paper, dataset, output=output, library=library)
+    report = connect(db).reproduce(paper, dataset, output=output, library=library, source=source)
     print(json.dumps(report.to_dict(), indent=2) if as_json else report)
     if report.missing:
         raise typer.Exit(1)

@@ -9,6 +9,7 @@ from foldstore.analysis.parameters import Names, split_names
 from foldstore.analysis.recipes import RECIPES
 from foldstore.errors import FoldstoreError, UsageError, unknown_name
 from foldstore.store.connection import Store
+from foldstore.store.datasets import SourceChoice
 
 
 def reproduce(
@@ -17,6 +18,7 @@ def reproduce(
     datasets: Names = None,
     output: str | os.PathLike[str] | None = None,
     library: str | None = None,
+    source: SourceChoice = None,
 ) -> Reproduction:
     """Run a paper on its datasets, or on some of them, and save the results in `output`."""
     name = paper.strip().lower().replace("_", "-")
@@ -29,7 +31,7 @@ def reproduce(
         _check_folder(folder)
     module = import_module(f"{__name__}.{name.replace('-', '_')}")
     options = {"library": library} if library else {}
-    report: Reproduction = module.reproduce(store, split_names(datasets), **options)
+    report: Reproduction = module.reproduce(store, split_names(datasets), source, **options)
     if not report.tables:
         raise FoldstoreError("\n".join(report.missing))
     if folder is not None:

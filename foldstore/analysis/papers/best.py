@@ -15,6 +15,7 @@ from foldstore.analysis.papers.report import Reproduction, audited
 from foldstore.analysis.recipes import RECIPES
 from foldstore.analysis.run import Run
 from foldstore.store.connection import Store
+from foldstore.store.datasets import SourceChoice
 
 RECIPE = RECIPES["best"]
 
@@ -40,7 +41,7 @@ PROTOCOLS = {
 }
 
 
-def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
+def reproduce(store: Store, datasets: Sequence[str], choice: SourceChoice) -> Reproduction:
     report = Reproduction(
         "best",
         f"best: the model {RECIPE.model} on {', '.join(RECIPE.features)}, as chosen on SCOPe.\n"
@@ -51,7 +52,7 @@ def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
     for name in names:
         with report.attempt(name):
             require_benchmark(store, name)
-            source = {"ss": predicted_source(store, name, "ss")}
+            source = {"ss": predicted_source(store, name, "ss", choice)}
             customary[name] = _test(store, name, source, PROTOCOLS[name].cv)
             grouped[name] = _test(store, name, source, "grouped")
     report.add_table(

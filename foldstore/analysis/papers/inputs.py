@@ -14,7 +14,7 @@ from foldstore.errors import UsageError, unknown_name
 from foldstore.pipeline.embedding import derive_ss
 from foldstore.pipeline.fetch import fetch
 from foldstore.store.connection import Store
-from foldstore.store.datasets import choose_sources, dataset_names, is_observed
+from foldstore.store.datasets import SourceChoice, choose_sources, dataset_names, is_observed
 
 
 def choose_benchmarks(paper: str, asked: Sequence[str], offered: Sequence[str]) -> list[str]:
@@ -35,11 +35,14 @@ def require_benchmark(store: Store, name: str) -> None:
     fetch(store, [name])
 
 
-def predicted_source(store: Store, dataset: str, kind: str) -> str:
-    """The source of the predictions that were loaded for a dataset, else ESM-2's, made now."""
+def predicted_source(store: Store, dataset: str, kind: str, choice: SourceChoice) -> str:
+    """The source that is chosen, else a dataset's own predictions, else ESM-2's, made now."""
     with store.reading() as db:
-        source = choose_sources(db, dataset).get(kind, HEAD_SOURCE)
-        if source != HEAD_SOURCE and not is_observed(db, dataset, {kind: source}):
+        own, source = (
+            choose_sources(db, dataset, each).get(kind, HEAD_SOURCE) for each in (None, choice)
+        )
+        usable = source != own or not is_observed(db, dataset, {kind: source})
+        if usable and source != HEAD_SOURCE:
             return source
     derive_ss(store, dataset)
     return HEAD_SOURCE

@@ -26,6 +26,7 @@ from foldstore.analysis.validation import validate
 from foldstore.pipeline.workers import Workers, cores
 from foldstore.progress import progress
 from foldstore.store.connection import Store
+from foldstore.store.datasets import SourceChoice
 from foldstore.store.tracks import read_batch
 
 RECIPE = RECIPES["pbf"]
@@ -51,7 +52,7 @@ TABLES = {
 }
 
 
-def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
+def reproduce(store: Store, datasets: Sequence[str], choice: SourceChoice) -> Reproduction:
     report = Reproduction(
         "pbf",
         "pbf: Dai, Li, Liu, Yao, Cao and He, BMC Bioinformatics 14:152 (2013).\n"
@@ -62,7 +63,7 @@ def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
     for name in choose_benchmarks("pbf", datasets, DATASETS):
         with report.attempt(name):
             require_benchmark(store, name)
-            source = {"ss": predicted_source(store, name, "ss")}
+            source = {"ss": predicted_source(store, name, "ss", choice)}
             studies[name] = gather(store, name, "class", list(sets), source=source)
     if not studies:
         return report

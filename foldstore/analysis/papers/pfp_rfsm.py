@@ -23,7 +23,7 @@ from foldstore.analysis.run import Run
 from foldstore.errors import FoldstoreError
 from foldstore.progress import progress
 from foldstore.store.connection import Store
-from foldstore.store.datasets import choose_sources
+from foldstore.store.datasets import SourceChoice, choose_sources
 
 RECIPE = RECIPES["pfp-rfsm"]
 DATASET = "dd"
@@ -41,7 +41,7 @@ LITERAL = {"neighbours": "neighbours:score=p", "motifs": "motifs:own=keep"}
 CORE = ("aac", "ss_content", "pssm_summary", "neighbours")
 
 
-def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
+def reproduce(store: Store, datasets: Sequence[str], choice: SourceChoice) -> Reproduction:
     report = Reproduction(
         "pfp-rfsm",
         "pfp-rfsm: Li, Wu and Chen, J. Biomedical Science and Engineering 6:1161 (2013).\n"
@@ -50,7 +50,7 @@ def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
     )
     choose_benchmarks("pfp-rfsm", datasets, [DATASET])
     require_benchmark(store, DATASET)
-    sets, sources = _available(store, report)
+    sets, sources = _available(store, report, choice)
     literal = [LITERAL.get(name, name) for name in sets]
     study = gather(store, DATASET, "fold", [*sets, *literal], source=sources, keep_splits=True)
     study = replace(study, learned=tuple(map(_fitted_once, study.learned)))
@@ -82,12 +82,14 @@ def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
     return report
 
 
-def _available(store: Store, report: Reproduction) -> tuple[list[str], dict[str, str]]:
+def _available(
+    store: Store, report: Reproduction, choice: SourceChoice
+) -> tuple[list[str], dict[str, str]]:
     """The sets whose inputs can be had, and the sources of those inputs."""
     ready, sources = {"aac", "neighbours"}, {}
+    with store.reading() as db:
+        source = choose_sources(db, DATASET, choice).get("pssm")
     with report.attempt("pssm_summary"):
-        with store.reading() as db:
-            source = choose_sources(db, DATASET).get("pssm")
         if source is None:
             raise FoldstoreError(
                 "dd has no PSSMs. Load PSI-BLAST's ASCII PSSMs of its sequences with `foldstore "
@@ -101,7 +103,7 @@ def _available(store: Store, report: Reproduction) -> tuple[list[str], dict[str,
         ready.add("motifs")
     for name, kind in PREDICTED.items():
         with report.attempt(name, "Or load a predictor's output into dd."):
-            sources[kind] = predicted_source(store, DATASET, kind)
+            sources[kind] = predicted_source(store, DATASET, kind, choice)
             ready.add(name)
     return [name for name in RECIPE.features if name in ready], sources
 

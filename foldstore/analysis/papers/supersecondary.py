@@ -20,6 +20,7 @@ from foldstore.analysis.study import Study
 from foldstore.pipeline.embedding import derive_ss
 from foldstore.progress import progress
 from foldstore.store.connection import Store
+from foldstore.store.datasets import SourceChoice
 
 RECIPE = RECIPES["supersecondary"]
 TRAINING = "25pdb"
@@ -37,7 +38,7 @@ PUBLISHED_GAIN = {"fc699": 2.7, "1189": 2.6, "640": 2.3, "mean": 2.6}
 PUBLISHED_MIXED = {"fc699": "over 90", "1189": "over 80", "640": "over 80"}
 
 
-def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
+def reproduce(store: Store, datasets: Sequence[str], choice: SourceChoice) -> Reproduction:
     report = Reproduction(
         "supersecondary",
         'supersecondary: "A Novel Prediction Method of Protein Structural Classes Based on Protein '
@@ -48,7 +49,7 @@ def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
     studies = {}
     for name in [name for name in chosen if name in TESTS] or TESTS:
         with report.attempt(name):
-            studies[name] = _gather(store, name)
+            studies[name] = _gather(store, name, choice)
     runs: dict[str, dict[str, Run]] = {}
     mixed: dict[str, dict[str, Run]] = {}
     with progress("reproducing supersecondary", len(studies)) as advance:
@@ -90,11 +91,11 @@ def reproduce(store: Store, datasets: Sequence[str]) -> Reproduction:
     return report
 
 
-def _gather(store: Store, test: str) -> Study:
+def _gather(store: Store, test: str, choice: SourceChoice) -> Study:
     names = (TRAINING, test)
     for name in names:
         require_benchmark(store, name)
-    source, *others = {predicted_source(store, name, "ss") for name in names}
+    source, *others = {predicted_source(store, name, "ss", choice) for name in names}
     if others:
         source = HEAD_SOURCE
         for name in names:

@@ -19,7 +19,13 @@ from foldstore.analysis.sources import HEAD_SOURCE
 from foldstore.analysis.study import Study
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.store.connection import Store
-from foldstore.store.datasets import choose_sources, dataset_names, find_dataset, read_members
+from foldstore.store.datasets import (
+    SourceChoice,
+    choose_sources,
+    dataset_names,
+    find_dataset,
+    read_members,
+)
 from foldstore.text import count
 
 RECIPE = RECIPES["torsion-lda"]
@@ -39,7 +45,9 @@ NO_LIBRARY = (
 )
 
 
-def reproduce(store: Store, datasets: Sequence[str], library: str | None = None) -> Reproduction:
+def reproduce(
+    store: Store, datasets: Sequence[str], choice: SourceChoice, library: str | None = None
+) -> Reproduction:
     if len(datasets) > 1:
         raise UsageError("torsion-lda classifies one dataset at a time")
     library = _choose_library(store, library)
@@ -52,8 +60,9 @@ def reproduce(store: Store, datasets: Sequence[str], library: str | None = None)
     )
     with store.reading() as db:
         source = best_angles(db, library).source
-        has_coordinates = "backbone" in choose_sources(db, dataset)
-    sources = {"torsions": source} if library == dataset else {}
+        sources = choose_sources(db, dataset, choice)
+    if library == dataset:
+        sources["torsions"] = source
 
     def study_of(features: str) -> Study:
         return gather(store, dataset, "class", features, labels=CLASSES, source=sources)
@@ -76,7 +85,7 @@ def reproduce(store: Store, datasets: Sequence[str], library: str | None = None)
             f"{_size(clean)} holds no tested protein or homolog.",
             (_row(run) | _audit(run) for run in runs),
         )
-    if has_coordinates:
+    if "backbone" in sources:
         with report.attempt("the run on the proteins' own angles"):
             run = run_recipe(store, study_of("torsion_content"), RECIPE, "grouped")
             caption = "For comparison, each protein's own angles: no prediction from sequence."

@@ -88,6 +88,20 @@ class Batch:
         }
         return Batch(sequences, tracks)
 
+    @cached_property
+    def seen(self) -> "Batch | None":
+        """The batch without the residues that a structure gave no state, if there are any."""
+        states = self.ss.ss8 or ""
+        if "?" not in states:
+            return None
+        kept = np.frombuffer(states.encode(), np.uint8) != ord("?")
+        # A protein that has three states alone is padded with ? throughout.
+        kept |= (np.bincount(self.owners, kept, len(self)) == 0)[self.owners]
+        letters = np.frombuffer("".join(self.sequences).encode(), np.uint8)[kept].tobytes().decode()
+        bounds = np.concatenate(([0], np.cumsum(kept)))[self.offsets].tolist()
+        tracks = {kind: take_residues(t, np.flatnonzero(kept)) for kind, t in self.tracks.items()}
+        return Batch([letters[start:stop] for start, stop in pairwise(bounds)], tracks)
+
     @property
     def ss(self) -> SecondaryStructure:
         return cast(SecondaryStructure, self.tracks["ss"])

@@ -12,6 +12,7 @@ app = Typer()
 derive = Typer(no_args_is_help=True, help="Derive what a dataset lacks. Each of these resumes.")
 app.add_typer(derive, name="derive")
 
+Name = Annotated[str, Option("--name", metavar="SOURCE", help="The source to store it as.")]
 Replace = Annotated[bool, Option("--replace", help="Renew what was derived with other settings.")]
 
 
@@ -42,6 +43,7 @@ def ss(
 def dssp(
     dataset: Dataset = None,
     source: Source = None,
+    name: Name = "dssp",
     replace: Replace = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -53,7 +55,14 @@ def dssp(
     foldstore derive dssp --dataset domains
     """
     _derive(
-        db, "dssp", dataset, source=source, replace=replace, workers=workers, scheduler=scheduler
+        db,
+        "dssp",
+        dataset,
+        source=source,
+        name=name,
+        replace=replace,
+        workers=workers,
+        scheduler=scheduler,
     )
 
 
@@ -63,6 +72,7 @@ def pssm(
     dataset: Dataset = None,
     iterations: Annotated[int, Option(metavar="N", help="The most rounds of search.")] = 3,
     evalue: Annotated[float, Option(help="The threshold for a hit to be included.")] = 0.001,
+    name: Name = "psiblast",
     replace: Replace = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -73,7 +83,7 @@ def pssm(
     \b
     foldstore derive pssm --dataset mine --database uniref90
     """
-    search = {"database": database, "iterations": iterations, "evalue": evalue}
+    search = {"database": database, "iterations": iterations, "evalue": evalue, "name": name}
     _derive(db, "pssm", dataset, **search, replace=replace, workers=workers, scheduler=scheduler)
 
 

@@ -101,6 +101,9 @@ class FeatureSet:
     def compute(self, batch: Batch) -> Matrix:
         """Run the function on the proteins that are long enough, and check what it returns."""
         width, shortest = len(self._columns), self.least_length
+        if self.inputs == ("ss",):
+            # Residues without coordinates would otherwise count as coil.
+            batch = batch.seen or batch
         if self.skip_unknown:
             batch = batch.standard
         dtype = np.float32 if width > WIDE else np.float64
@@ -170,7 +173,8 @@ def feature_set(
 
     columns: lower-case names, or a function of the parameters that gives them. That function is
         the place to raise `UsageError` for a parameter out of range.
-    inputs: the kinds of track that it reads besides the sequence.
+    inputs: the kinds of track that it reads besides the sequence. A set of `ss` alone does not
+        get the residues that a structure lacks.
     shortest: the least length that it takes, or a function of the parameters. Shorter proteins
         get NULL, and never reach it.
     undefined: the reason to give for a row in which it returns NaN, unless it returns a `Matrix`.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import PurePath
 
 import gemmi
 import numpy as np
@@ -21,11 +22,14 @@ from foldstore.loaders.residues import Residues, gather_residues
 from foldstore.records import Numbering, Record
 from foldstore.tracks import Backbone, Floats, Torsions
 
+# AlphaFold writes the models of each protein to a folder of its name.
+_RANKED = re.compile(r"(?:^|/)([^/.][^/]*)/ranked_(\d+)\.[^/]+$")
 _MMCIF = re.compile(rb"\s*(?:#[^\n]*\n\s*)*data_", re.IGNORECASE)
 
 
-def parse_coordinates(data: bytes, name: str) -> Iterator[Record]:
+def parse_coordinates(data: bytes, path: str) -> Iterator[Record]:
     """Read a `Structure` of chains, or one `Entry` from the file of a SCOP domain."""
+    name = PurePath(path).name
     data = data.removeprefix(b"\xef\xbb\xbf")
     block = None
     try:
@@ -46,6 +50,8 @@ def parse_coordinates(data: bytes, name: str) -> Iterator[Record]:
         assigned = [] if block is None else parse_dssp_annotation(block, chains)
     except (RuntimeError, ValueError, IndexError, OverflowError) as error:
         raise _unreadable(error) from None
+    if ranked := _RANKED.search(path):
+        name = ranked[1] if ranked[2] == "0" else f"{ranked[1]}_ranked_{ranked[2]}"
     origin = content_hash(residues.atoms.tobytes())
     yield name_chains(chains, name, header, header.predictor, origin)
     if assigned:

@@ -17,6 +17,7 @@ FOLD_SECTION = re.compile(r"^FOLD *\((\d+)\)[ \t]*(.*)$", re.MULTILINE)
 _COMMENT = re.compile(rf"^[ \t]*[;#].*$|{FOLD_SECTION.pattern}", re.MULTILINE)
 _STATES = "HGIEBTSC"
 _CLASS_NOTE = re.compile(r"\(([^()]+) class\)")
+_RCSB_ENTITY = re.compile(r"((\d\w{3})_\d+)\|Chains? (\w+)(?:\[auth (\w+)\])?")
 _INDENTED_HEADER = re.compile(r"\n[ \t\ufeff]+>")
 _HEADLESS = re.compile(r"^[A-Za-z]{25,}\*?[ \t]*$", re.MULTILINE)
 
@@ -86,6 +87,8 @@ def _ends_in_states(lines: list[str]) -> bool:
 
 def parse_header(header: str) -> tuple[str, tuple[str, ...], Label | None]:
     """The name is the first word. An sccs after it, or "(alpha class)" beside it, is the label."""
+    if entity := _RCSB_ENTITY.match(header):
+        return entity[1], (f"{entity[2]}_{entity[4] or entity[3]}",), None
     label = None
     note = _CLASS_NOTE.search(header) if " class)" in header else None
     if note and (class_ := parse_class(note[1])):

@@ -59,13 +59,13 @@ def _is_protein_table(head: str) -> bool:
 def _parse_coordinates(data: bytes, name: str) -> Iterator[Record]:
     from foldstore.loaders.coordinates import parse_coordinates
 
-    return parse_coordinates(data, PurePath(name).name)
+    return parse_coordinates(streams.unix_lines(data), name)
 
 
 def _parse_dssp(data: bytes, name: str) -> Iterator[Record]:
     from foldstore.loaders.dssp import parse_dssp
 
-    return parse_dssp(data, PurePath(name).name)
+    return parse_dssp(streams.unix_lines(data), PurePath(name).name)
 
 
 _PDB_HEADER = "(HEADER|TITLE |COMPND|REMARK|CRYST1|EXPDTA|SEQRES)  "

@@ -117,7 +117,7 @@ def _suffix(name: str) -> str:
 
 
 def explain_unknown(start: bytes, file: File) -> Reject | Skipped:
-    """A file of no known format is refused if it was named, or if its suffix promises data."""
+    """A file of no known format is refused if it is named, is UTF-16 or has a data suffix."""
     promised = _SUFFIXES.get(_suffix(file.name))
     kind = next((kind for pattern, kind in _OTHER_KINDS if pattern.match(start)), None)
     text = decode(start)
@@ -133,4 +133,5 @@ def explain_unknown(start: bytes, file: File) -> Reject | Skipped:
     else:
         first = text.strip().partition("\n")[0][:60]
         reason = f"it is not {promised or 'in a format that foldstore reads'}: it starts {first!r}"
-    return Reject("file", reason) if file.named or promised else Skipped(reason)
+    is_meant = file.named or promised or start.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return Reject("file", reason) if is_meant else Skipped(reason)

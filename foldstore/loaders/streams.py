@@ -155,6 +155,10 @@ def decode(data: bytes) -> str:
     return as_text(io.BytesIO(data)).read()
 
 
+def unix_lines(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
 def read_lines(stream: Stream) -> Iterator[str]:
     """Lines with their ends, in bounded memory."""
     with as_text(stream) as text:

@@ -97,6 +97,24 @@ def rerun_query(
     return None
 
 
+def refuse_other_sources(
+    db: Connection, version: FeatureVersion, sources: Mapping[str, str]
+) -> None:
+    """A query's short table name stands for one source for good, whatever the dataset uses."""
+    for read in (find_version(db, view) for view in version.definition.reads):
+        if read.definition.kind == "sql":
+            refuse_other_sources(db, read, sources)
+        if read.table in version.definition.text.lower():
+            continue
+        for kind, source in read.variant.sources.items():
+            if sources.get(kind, source) != source:
+                raise FoldstoreError(
+                    f"{version.table} reads features.{read.variant.name}, whose {kind} is from "
+                    f"{source}, but here it is from {sources[kind]}; say --source {kind}={source}, "
+                    "or define a set on the table that `materialize` names for this dataset"
+                )
+
+
 def table_without_code(db: Connection, request: Request, sources: Mapping[str, str]) -> Request:
     """The table of a Python set whose code is not here, by its parameters and the sources."""
     for version in latest_versions(db):

@@ -25,7 +25,7 @@ from foldstore.store.datasets import (
     remember_source,
 )
 from foldstore.store.proteins import find_twins, read_names
-from foldstore.store.removal import input_note, retire_tracks
+from foldstore.store.removal import retire_tracks
 from foldstore.store.rows import Ids
 from foldstore.store.tracks import (
     StoredTrack,
@@ -44,6 +44,7 @@ from foldstore.tracks import Track
 Outcome: TypeAlias = tuple[Track, ...] | str
 """A protein's tracks, or the reason why it has none."""
 
+_MADE = "(method, origin)"
 _UNITS_PER_READ = 2000
 _RESIDUES_PER_TASK = 30_000
 
@@ -57,10 +58,6 @@ class Maker:
     method: str
     """The program and all settings that decide its results."""
     inputs: Mapping[str, str] = field(default_factory=dict, kw_only=True)
-
-    @property
-    def record(self) -> str:
-        return self.method + input_note(self.inputs)
 
 
 @dataclass(frozen=True)
@@ -142,32 +139,41 @@ def derive(
                 return conclude(store, dataset, derivation, len(set(computed)), failures)
 
 
-def lacking_tracks(db: Connection, derivation: Maker, ids: Ids, replace: bool) -> Ids:
+def lacking_tracks(db: Connection, maker: Maker, ids: Ids, replace: bool) -> Ids:
     """The proteins that have no track from the source, or one that is to be replaced."""
-    methods = track_facts(db, derivation.kinds[0], derivation.source, ids, "method")
-    others = {id: each for id, each in methods.items() if each not in (None, derivation.record)}
-    derivable = having_tracks(db, np.array(list(others), np.int64), derivation.inputs)
-    others = {id: others[id] for id in derivable.tolist()}
+    made = track_facts(db, maker.kinds[0], maker.source, ids, _MADE)
+    origins = dict.fromkeys(made, "")
+    for kind, source in maker.inputs.items():
+        origins = track_facts(db, kind, source, np.array(list(made), np.int64), "origin")
+    others = [id for id, origin in origins.items() if _is_outdated(made[id], maker.method, origin)]
     if others and not replace:
+        method = made[others[0]][0]
+        how = "from other coordinates" if method == maker.method else f"in another way ({method})"
         raise FoldstoreError(
-            f"source {derivation.source} was derived for {count(len(others), 'protein')} of this "
-            f"dataset in another way ({next(iter(others.values()))}), and a source holds one; "
-            "derive them again with --replace"
+            f"source {maker.source} was derived {how} for {count(len(others), 'protein')} of this "
+            "dataset; keep both with --name SOURCE, or derive them again with --replace"
         )
-    return ids[~np.isin(ids, list(methods.keys() - others.keys()))]
+    return ids[~np.isin(ids, list(made.keys() - others))]
+
+
+def _is_outdated(made: tuple[str | None, str], method: str | None, origin: str) -> bool:
+    """A track that was loaded has no method, and stays."""
+    return made[0] is not None and made != (method, origin)
 
 
 def write_derived(db: Connection, rows: Sequence[StoredTrack]) -> None:
-    """Add tracks of one source and method, in the place of those of any other method."""
+    """Add tracks of one source, in the place of those that were derived in another way."""
     for kind in dict.fromkeys(row.track.kind for row in rows):
-        own = [row for row in rows if row.track.kind == kind]
-        source, method = own[0].source, own[0].method
-        methods = track_facts(db, kind, source, np.array([row.protein_id for row in own]), "method")
-        if outdated := [id for id, each in methods.items() if each not in (None, method)]:
+        own = {row.protein_id: row for row in rows if row.track.kind == kind}
+        source = rows[0].source
+        made = track_facts(db, kind, source, np.array(list(own)), _MADE)
+        if outdated := [
+            id for id in made if _is_outdated(made[id], own[id].method, own[id].origin)
+        ]:
             delete_tracks(db, kind, source, outdated)
             retire_tracks(db, {(kind, source): outdated})
-        kept = methods.keys() - outdated
-        write_tracks(db, [row for row in own if row.protein_id not in kept])
+        kept = made.keys() - outdated
+        write_tracks(db, [row for id, row in own.items() if id not in kept])
 
 
 def conclude(
@@ -207,7 +213,7 @@ def _plan(
     done: dict[int, list[StoredTrack]] = defaultdict(list)
     for kind in derivation.kinds:
         for row in read_tracks(db, kind, others, derivation.source):
-            if row.method == derivation.record:
+            if row.method == derivation.method:
                 done[row.protein_id].append(row)
     units, copies = [], []
     for twins in groups:
@@ -233,7 +239,7 @@ def _run(
     results = chain.from_iterable(workers.map(partial(_compute, derivation.compute), tasks))
     for unit, outcomes in zip(units, results, strict=True):
         advance(1)
-        facts = (derivation.source, unit.observed, unit.origin, derivation.record)
+        facts = (derivation.source, unit.observed, unit.origin, derivation.method)
         rows = []
         for takers, outcome in zip(unit.takers, outcomes, strict=True):
             if isinstance(outcome, str):

@@ -7,7 +7,7 @@ from foldstore.errors import FoldstoreError
 from foldstore.pipeline.derive import Derivation, Derived, Outcome, derive
 from foldstore.predictors.dssp import assign_structure
 from foldstore.store import Store
-from foldstore.store.datasets import SourceChoice, choose_sources, find_dataset
+from foldstore.store.datasets import SourceChoice, check_name, choose_sources, find_dataset
 
 METHOD = "Kabsch and Sander's rules, by foldstore"
 
@@ -17,11 +17,12 @@ def derive_dssp(
     dataset: str | None,
     *,
     source: SourceChoice = None,
+    name: str = "dssp",
     replace: bool = False,
     workers: int | None = None,
     executor: Executor | None = None,
 ) -> Derived:
-    """Give the dataset's proteins eight and three states, as source `dssp`."""
+    """Give the dataset's proteins eight and three states, as source `name`."""
     with store.reading() as db:
         dataset = find_dataset(db, dataset)
         backbone = choose_sources(db, dataset, source).get("backbone")
@@ -30,7 +31,8 @@ def derive_dssp(
             f"dataset {dataset} has no coordinates; load its PDB or mmCIF files, or predict from "
             f"sequence with: foldstore derive ss --dataset {dataset}"
         )
-    derivation = Derivation("dssp", ("ss",), METHOD, _assign, inputs={"backbone": backbone})
+    name = check_name("source", name).lower()
+    derivation = Derivation(name, ("ss",), METHOD, _assign, inputs={"backbone": backbone})
     return derive(store, dataset, derivation, replace=replace, workers=workers, executor=executor)
 
 

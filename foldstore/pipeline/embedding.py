@@ -122,7 +122,7 @@ def _stored(db: Connection, job: Job, maker: Maker | None, ids: Ids) -> dict[int
     tracks: dict[int, tuple[Track, ...]] = dict.fromkeys(ids.tolist(), ())
     if maker:
         methods = track_facts(db, "ss", maker.source, ids, "method")
-        tracks = {id: () for id, method in methods.items() if method == maker.record}
+        tracks = {id: () for id, method in methods.items() if method == maker.method}
         for kind in maker.kinds:
             for row in read_tracks(db, kind, list(tracks), maker.source):
                 tracks[row.protein_id] += (row.track,)
@@ -143,5 +143,5 @@ def _write(job: Job, maker: Maker | None, db: Connection, results: list[_Result]
     version = current_version(db, job.variant, job.definition)
     append_rows(db, version, np.array([id for id, _ in pairs]), matrix)
     if maker:
-        facts = (maker.source, False, "", maker.record)
+        facts = (maker.source, False, "", maker.method)
         write_derived(db, [StoredTrack(id, *facts, t) for id, each in pairs for t in each.tracks])

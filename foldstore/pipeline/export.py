@@ -49,9 +49,11 @@ class _Rows:
     """The members, and their features or, if there are none, their sequences."""
 
     def __init__(self, store: Store, members: pa.Table, versions: list[FeatureVersion]) -> None:
-        self._store, self.members, self._versions = store, members, versions
+        self._store, self._versions = store, versions
         self.columns = [name for own in distinct_columns(versions) for name in own]
         self.incomplete = 0
+        # An attribute may have the name of a feature, if the dataset was loaded from an export.
+        self.members = members.drop_columns([*{*members.column_names} & {*self.columns}])
 
     def blocks(self) -> Iterator[tuple[pa.Table, list[Matrix]]]:
         step = min(_BLOCK_ROWS, _BLOCK_VALUES // max(len(self.columns), 1))

@@ -17,7 +17,7 @@ from foldstore.loaders.matrices import NamedMatrix, parse_arrow, parse_matrix
 from foldstore.loaders.names import protein_names
 from foldstore.pipeline.defined import Defined
 from foldstore.store import Store
-from foldstore.store.datasets import find_dataset, member_table
+from foldstore.store.datasets import find_dataset, member_ids, member_table
 from foldstore.store.snapshots import Snapshot, store_snapshot
 from foldstore.store.versions import FeatureVersion
 from foldstore.text import count, some
@@ -32,7 +32,7 @@ def import_matrix(store: Store, name: str, source: MatrixSource, dataset: str | 
     """Make the set hold the matrix's rows for this dataset. Other proteins keep theirs."""
     with store.reading() as db:
         dataset = find_dataset(db, dataset)
-        table = member_table(db, dataset)
+        table, unshared = member_table(db, dataset), member_ids(db, dataset, unshared=True)
     members = _Members.of(
         dict(zip(table["name"].to_pylist(), table["protein_id"].to_pylist(), strict=True))
     )
@@ -50,7 +50,7 @@ def import_matrix(store: Store, name: str, source: MatrixSource, dataset: str | 
         np.array(list(rows)),
         matrix.values[list(rows.values())],
         text=f"Imported from {origin}.",
-        scope=np.unique(table["protein_id"]),
+        scope=np.union1d(unshared, list(rows)),
     )
     with store.writing() as db:
         version, written = store_snapshot(db, snapshot)
@@ -60,7 +60,7 @@ def import_matrix(store: Store, name: str, source: MatrixSource, dataset: str | 
         for names, noun, what in [
             ([*filter(None, matrix.left_out)], "column", "left out {} of labels, ids or text"),
             (strangers, "row", "left out {} with no protein in {}"),
-            (absent, "protein", "no row, and so NULL, for {} of {}"),
+            (absent, "protein", "no row for {} of {}"),
         ]
         if names
     ]

@@ -2,16 +2,16 @@
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from pathlib import PurePath
 from typing import Any, cast
 
 from foldstore.errors import FoldstoreError, FormatError, UsageError
 from foldstore.loaders.containers import walk_files
+from foldstore.pipeline.account import Loaded
+from foldstore.pipeline.cutting import cut_structures
 from foldstore.pipeline.merge import Loading, Merge
 from foldstore.pipeline.reading import Item, read_files
 from foldstore.pipeline.spool import Spool
@@ -19,9 +19,11 @@ from foldstore.pipeline.workers import Workers
 from foldstore.progress import progress
 from foldstore.records import Domain, Entry, Hit, Match, NodeName, Reject, Skipped, Structure
 from foldstore.store import Connection, Store, classifications
-from foldstore.store.datasets import check_name, choose_sources, dataset_names
+from foldstore.store.datasets import check_name, choose_sources, dataset_names, datasets_with
 from foldstore.store.rejects import write_rejects
-from foldstore.text import count, printable, some
+from foldstore.text import count, some
+
+DEFAULT_DATASET = "default"
 
 
 class _Phase(IntEnum):
@@ -42,40 +44,6 @@ _PHASES = {
 }
 
 
-@dataclass
-class Loaded:
-    """The account of a load."""
-
-    dataset: str
-    description: str = ""
-    files: int = 0
-    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By what it is, and by whether it was new, completed, replaced or unchanged."""
-    rejects: list[tuple[str, str, str]] = field(default_factory=list)
-    """File, record and reason."""
-    skipped: list[tuple[str, str]] = field(default_factory=list)
-    """File and reason."""
-
-    def __repr__(self) -> str:
-        lines = [f"{self.dataset}: read {count(self.files, 'file')}"]
-        lines += [f"  {self.description}"] * bool(self.description)
-        for what in dict.fromkeys(what for what, _ in self.counts):
-            parts = (f"{n:,} {how}" for (each, how), n in self.counts.items() if each == what)
-            lines.append(f"  {printable(what)}: {', '.join(parts)}")
-        if names := [PurePath(file).name for file, _ in self.skipped]:
-            lines.append(f"  skipped: {len(self.skipped):,} with no data: {some(names, 3)}")
-        if self.rejects:
-            lines.append(f"  refused: {count(len(self.rejects), 'record')}")
-        return "\n".join(lines)
-
-    def refusals(self, most: int = 10) -> str:
-        """The first few rejects, a line each."""
-        lines = [printable(f"refused {f}, {r}: {why}") for f, r, why in self.rejects[:most]]
-        if len(self.rejects) > most:
-            lines.append(f'all {len(self.rejects):,} are in: foldstore sql "from rejects"')
-        return "\n".join(lines)
-
-
 def load(
     store: Store,
     paths: Sequence[str | os.PathLike[str]],
@@ -93,7 +61,7 @@ def load(
     if not paths:
         raise UsageError("name at least one file or folder to load")
     loading = Loading(
-        check_name("dataset", "default" if dataset is None else dataset),
+        check_name("dataset", DEFAULT_DATASET if dataset is None else dataset),
         None if source is None else check_name("source", source).lower(),
         split and split.lower(),
         replace,
@@ -111,12 +79,15 @@ def load_records(
     strict: bool = False,
     quiet: bool = False,
 ) -> Loaded:
+    before = {}
     if store.path.exists():
         with store.reading() as db:
             spelled = {name.casefold(): name for name in dataset_names(db)}
-        loading.dataset = spelled.get(loading.dataset.casefold(), loading.dataset)
+            loading.dataset = spelled.get(loading.dataset.casefold(), loading.dataset)
+            before = choose_sources(db, loading.dataset)
     with ExitStack() as stack:
-        load = _Load(loading, {phase: stack.enter_context(closing(Spool())) for phase in _Phase})
+        spools = {phase: stack.enter_context(closing(Spool())) for phase in _Phase}
+        load = _Load(loading, spools, before)
         load.read(store, items, strict)
         done = False
         while not done:
@@ -135,10 +106,13 @@ def load_records(
 
 
 class _Load:
-    def __init__(self, loading: Loading, spools: dict[_Phase, Spool]) -> None:
-        self.loading, self.spools = loading, spools
+    def __init__(
+        self, loading: Loading, spools: dict[_Phase, Spool], sources_before: dict[str, str]
+    ) -> None:
+        self.loading, self.spools, self.sources_before = loading, spools, sources_before
         self.account = Loaded(loading.dataset, loading.description, counts=loading.tally)
         self.files: set[str] = set()
+        self.classified: set[str] = set()
 
     def read(self, store: Store, items: Iterable[Item], strict: bool) -> None:
         """Sort the records by phase. Those of the first need no others, and are written at once."""
@@ -172,15 +146,33 @@ class _Load:
         if strict and self.account.rejects:
             db.rollback()
             db.begin()
-        classifications.adopt_classifications(db)
+        else:
+            self._settle_sources(db)
         write_rejects(db, self.loading.dataset, self.files, self.account.rejects)
         return True
 
+    def _settle_sources(self, db: Connection) -> None:
+        """Choose the dataset's labels, and note what a user might not expect of this load."""
+        loading, dataset, notes = self.loading, self.loading.dataset, self.account.notes
+        labels = [source for kind, source in loading.sources if kind == "labels"]
+        meant = [] if dataset == DEFAULT_DATASET else list(self.classified)
+        classifications.settle_labels(db, dataset, labels, meant, aside=bool(loading.source))
+        chosen = choose_sources(db, dataset)
+        notes += sorted(loading.notes)
+        for kind, source in loading.sources:
+            if (own := chosen[kind]) != source:
+                notes.append(f"its source of {kind} stays {own}, unless you say --source {source}")
+            elif (former := self.sources_before.get(kind, source)) != source:
+                notes.append(f"its source of {kind} is now {source}, and no longer {former}")
+        if others := [each for each in datasets_with(db, [*loading.stale]) if each != dataset]:
+            notes.append(f"the changed proteins are also in {some(others)}")
+
     def _write(self, db: Connection, phase: _Phase, chunk: list[Item]) -> None:
-        by_type: dict[type, list[Any]] = {each: [] for each in (Domain, NodeName, Entry, Hit)}
+        by_type: dict[type, list[Any]] = defaultdict(list)
         has_structures = phase in (_Phase.COORDINATES, _Phase.ASSIGNMENTS)
-        for item in self._cut(db, chunk) if has_structures else chunk:
+        for item in cut_structures(db, self.loading, chunk) if has_structures else chunk:
             by_type[type(item[1])].append(item)
+        self.account.rejects += [(file, r.record, r.reason) for file, r in by_type[Reject]]
         self._classify(db, by_type[Domain], by_type[NodeName])
         if by_type[Entry]:
             self._merge(db, phase, by_type[Entry])
@@ -196,25 +188,6 @@ class _Load:
             except FormatError as error:
                 self.account.rejects.append((file, f"{entry.place} ({entry.name})", str(error)))
         merge.write()
-
-    def _cut(self, db: Connection, chunk: list[Item]) -> Iterator[Item]:
-        """Turn each structure into its domains, or its chains."""
-        from foldstore.loaders.domains import cut_domains
-
-        codes = {each.code for _, each in chunk if isinstance(each, Structure) and each.code}
-        preferred = [self.loading.source, choose_sources(db, self.loading.dataset).get("labels")]
-        domains = classifications.read_domains(db, codes, preferred)
-        for file, record in chunk:
-            if not isinstance(record, Structure):
-                yield file, record
-                continue
-            own = domains.get(record.code or "")
-            for part in cut_domains(record, own) if own else record.chains:
-                if isinstance(part, Reject):
-                    self.account.rejects.append((file, part.record, part.reason))
-                else:
-                    # The classification itself labels a domain, by its name.
-                    yield file, replace(part, label=None) if own else part
 
     def _classify(
         self, db: Connection, domains: list[tuple[str, Domain]], nodes: list[tuple[str, NodeName]]
@@ -235,6 +208,7 @@ class _Load:
                     "--replace, or keep both with another --source"
                 )
                 self.account.rejects.append((file, name, reason))
+            self.classified.update(sources if what == "domains" else ())
             for source, number in Counter(sources).items():
                 loading.tally[f"{what} of classification {source}", "read"] += number
 

@@ -52,6 +52,10 @@ class Roster:
                 raise FormatError(f"the name is ambiguous, since it could be any of {names}")
         return None
 
+    def near(self, entry: Entry) -> list[Member]:
+        """The members that have the entry's name or one of its aliases, in any case."""
+        return next(filter(None, self._candidates(entry)), [])
+
     def _candidates(self, entry: Entry) -> Iterator[list[Member]]:
         names = (entry.name, *entry.aliases)
         near = [(name, found) for name in names if (found := self._folded.get(name.casefold()))]
@@ -60,7 +64,7 @@ class Roster:
         if entry.match == Match.DECLARES:
             # Two sequence records may well share an alias, such as the first field of a header.
             near = [
-                (name, [m for m in found if name == entry.name or _is_named(m, name)])
+                (name, [m for m in found if name == entry.name or _answers_to(m, name)])
                 for name, found in near
             ]
         yield from ([m for m in found if m.name == name] for name, found in near)
@@ -68,8 +72,8 @@ class Roster:
         yield from (found for _, found in near)
 
 
-def _is_named(member: Member, name: str) -> bool:
-    return member.name.casefold() == name.casefold()
+def _answers_to(member: Member, name: str) -> bool:
+    return member.brought_by != Match.DECLARES or member.name.casefold() == name.casefold()
 
 
 def _may_be(entry: Entry, member: Member) -> bool:

@@ -9,7 +9,7 @@ from functools import partial
 from foldstore.errors import FoldstoreError, UsageError, unknown_name
 from foldstore.features.contract import FeatureSet
 from foldstore.pipeline.catalogue import computed_sets, esm2, find_set
-from foldstore.pipeline.defined import rerun_query, table_without_code
+from foldstore.pipeline.defined import refuse_other_sources, rerun_query, table_without_code
 from foldstore.pipeline.fill import fill
 from foldstore.pipeline.jobs import Job
 from foldstore.pipeline.sets import Request, Sets, parse_sets
@@ -118,7 +118,10 @@ def _plan(
 ) -> tuple[Job | None, FeatureVersion | None]:
     """The job that computes a request, if its code is here, and the version, if that is fixed."""
     if request.name not in computed_sets():
-        return _plan_stored(db, table_without_code(db, request, sources))
+        job, version = _plan_stored(db, table_without_code(db, request, sources))
+        if version and version.definition.kind == "sql":
+            refuse_other_sources(db, version, sources)
+        return job, version
     feature_set = find_set(request)
     job = Job(feature_set, _input_sources(db, feature_set, dataset, sources))
     if request.version is None:

@@ -37,6 +37,9 @@ class Loading:
     """How many of each thing were new, replaced or unchanged."""
     stale: set[int] = field(default_factory=set)
     """Proteins whose input was replaced."""
+    sources: dict[Key, None] = field(default_factory=dict)
+    """Each kind and source that it has given."""
+    notes: set[str] = field(default_factory=set)
 
 
 _SEQUENCE, _SPLIT = ("sequence", ""), ("split", "")
@@ -48,14 +51,14 @@ class Merge:
     def __init__(self, db: Connection, loading: Loading, entries: Sequence[Entry]) -> None:
         self._db, self._loading = db, loading
         names = {name for entry in entries for name in (entry.name, *entry.aliases)}
-        sequences = {e.sequence or "" for e in entries if e.match == Match.NAME_OR_SEQUENCE}
+        sequences = {e.sequence or "" for e in entries if e.match <= Match.NAME_OR_SEQUENCE}
         members = proteins.find_members(db, loading.dataset, names, sequences)
         self._roster = Roster(members)
         self._ids = proteins.find_proteins(db, names | {each.name for each in members})
         self._facts = Facts(db, loading.dataset, list(self._ids.values()))
         kinds = {track.kind for entry in entries for track in entry.tracks}
         self._facts.read_tracks(kinds, list(self._ids.values()))
-        if entries[0].match < Match.RESIDUES_SEEN:
+        if entries[0].match < Match.NAME:
             # A member that a track brought may get its proper name or its full sequence here.
             given = {(entry.name, entry.sequence) for entry in entries}
             loose = {m.name for m in members if m.brought_by and (m.name, m.sequence) not in given}
@@ -86,8 +89,19 @@ class Merge:
         for twin, changes in [(twin, self._compare(twin, entry)) for twin in takers]:
             self._accept(twin, entry, changes)
         if not takers:
-            self._enter(self._protein(entry.name, entry.sequence, entry), entry)
+            protein = self._protein(entry.name, entry.sequence, entry)
+            self._enter(protein, entry, None, self._waiting_tracks(entry))
         return True
+
+    def _waiting_tracks(self, entry: Entry) -> dict[Key, Fact]:
+        """Tracks that would have found this protein by its sequence, had it been loaded first."""
+        twins = self._roster.twins(entry.sequence or "") if entry.match == Match.DECLARES else []
+        # Members that tracks brought come before the declared ones, of which there may be many.
+        for twin in takewhile(lambda each: each.brought_by, twins):
+            if twin.brought_by == Match.NAME_OR_SEQUENCE:
+                facts = self._facts.of(twin.protein_id).items()
+                return {k: f for k, f in facts if isinstance(f, StoredTrack) and not f.method}
+        return {}
 
     def _meet(self, member: Member, entry: Entry) -> None:
         """Settle whose sequence stands: the member's or the entry's."""
@@ -95,7 +109,8 @@ class Merge:
         for track in () if entry.sequence else entry.tracks:
             if (length := len(next(iter(track_fields(track).values())))) != len(sequence):
                 raise FormatError(f"its {track.kind} has {length} residues, not {len(sequence)}")
-        outranks = entry.match < member.brought_by
+        is_fuller = entry.match == Match.RESIDUES_SEEN and len(sequence) > len(member.sequence)
+        outranks = entry.match < member.brought_by + is_fuller
         name = entry.name if outranks and entry.match == Match.DECLARES else member.name
         if (name, sequence) == (member.name, member.sequence):
             self._enter(member, entry)
@@ -136,20 +151,21 @@ class Merge:
         split = self._loading.split or entry.split
         if entry.split and entry.split != split:
             raise FormatError(f"the file puts it in {entry.split}, but --split says {split}")
-        inherited: dict[Key, Fact] = {}
+        inherited = tracks or {}
         if former:
             facts = self._facts.of(former.protein_id).items()
-            inherited = {k: fact for k, fact in facts if k[0] not in TRACK_TYPES} | (tracks or {})
-            inherited = {
-                k: inherited[k] for k in inherited - self._facts.of(member.protein_id).keys()
-            }
+            inherited = {k: fact for k, fact in facts if k[0] not in TRACK_TYPES} | inherited
+        for key in self._facts.of(member.protein_id) if inherited else ():
+            inherited.pop(key, None)
         changes = self._compare(member, entry, inherited)
+        if inherited:
+            self._facts.change(member.protein_id, inherited)
+        outcome = "unchanged" if member.places else "new"
         if former:
             self._roster.remove(former)
             self._changed[former.protein_id] = None
             self._successors[former.protein_id] = member.protein_id
-            self._facts.change(member.protein_id, inherited)
-        outcome = "replaced" if former else "unchanged" if member.places else "new"
+            outcome = "replaced" if tracks is None else "completed"
         if not member.places:
             self._admit(member, former)
         if outcome != "unchanged" or entry.match == Match.DECLARES:
@@ -177,12 +193,13 @@ class Merge:
 
     def _place(self, member: Member, split: str) -> None:
         splits = [each for each, _ in member.places]
-        if split not in splits:
-            if splits == [None] or self._may_replace(member, _SPLIT):
-                member.places = [(split, member.places[0][1])]
-            else:
-                member.places.append((split, self._serial()))
+        if splits == [None] or (splits != [split] and self._may_replace(member, _SPLIT)):
+            member.places = [(split, member.places[0][1])]
             self._changed[member.protein_id] = member
+        elif split not in splits:
+            member.places.append((split, self._serial()))
+            self._changed[member.protein_id] = member
+            self._loading.tally["proteins", "now in both splits"] += 1
         self._claim(member, _SPLIT)
 
     def _offered(self, entry: Entry) -> dict[Key, Fact]:
@@ -238,11 +255,11 @@ class Merge:
         )
 
     def _moved_tracks(self, member: Member, sequence: str) -> dict[Key, Fact]:
-        """The member's loaded tracks, laid along a fuller sequence."""
+        """The member's tracks along a fuller sequence, but for those derived from the old one."""
         loaded = {
             key: fact
             for key, fact in self._facts.of(member.protein_id).items()
-            if isinstance(fact, StoredTrack) and (not fact.method or sequence == member.sequence)
+            if isinstance(fact, StoredTrack) and (fact.origin or sequence == member.sequence)
         }
         tracks: tuple[Track, ...] = tuple(fact.track for fact in loaded.values())
         as_loaded = Entry(
@@ -261,6 +278,8 @@ class Merge:
     def _advice(self, member: Member, key: Key) -> str:
         if self._loading.replace:
             return f"; this load has already given {member.name} the other"
+        if member.places and member.places[0][1] >= next(iter(self._loading.file_starts.values())):
+            return f"; this load has the name {member.name} twice, so remove or rename one"
         beside = "--dataset" if key[0] in ("sequence", "attribute") else "--source"
         return f"; take the new one with --replace, or keep both with another {beside}"
 
@@ -276,6 +295,7 @@ class Merge:
             proteins.add_aliases(db, aliases)
         for kind, source, standing in self._sources:
             remember_source(db, dataset, kind, source, standing)
+            self._loading.sources[kind, source] = None
         if replaced := self._facts.write():
             self._loading.stale.update(*replaced.values())
             retire_tracks(db, replaced)

@@ -11,6 +11,7 @@ from foldstore.pipeline.derive import Derivation, Derived, Outcome, derive
 from foldstore.predictors.psiblast import Psiblast
 from foldstore.records import Entry
 from foldstore.store import Store
+from foldstore.store.datasets import check_name
 
 
 def derive_pssm(
@@ -20,13 +21,15 @@ def derive_pssm(
     *,
     iterations: int = 3,
     evalue: float = 0.001,
+    name: str = "psiblast",
     replace: bool = False,
     workers: int | None = None,
     executor: Executor | None = None,
 ) -> Derived:
-    """Search once for each distinct sequence that has no PSSM of source `psiblast` yet."""
+    """Search once for each distinct sequence that has no PSSM of source `name` yet."""
     psiblast = Psiblast.prepare(database, iterations, evalue)
-    derivation = Derivation("psiblast", ("pssm",), psiblast.description, partial(_search, psiblast))
+    name = check_name("source", name).lower()
+    derivation = Derivation(name, ("pssm",), psiblast.description, partial(_search, psiblast))
     return derive(store, dataset, derivation, replace=replace, workers=workers, executor=executor)
 
 

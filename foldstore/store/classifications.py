@@ -1,7 +1,7 @@
 """Classifications, which label proteins by name and say how to cut structures into domains."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -82,12 +82,29 @@ def read_domains(
     }
 
 
-def adopt_classifications(db: Connection) -> None:
-    """Give each dataset that has no labels the first classification that names its members."""
-    if classifications := _classifications(db):
-        query = """select dataset from _store.datasets
-            except select dataset from _store.sources where kind = 'labels'"""
-        for (dataset,) in db.execute(query).fetchall():
-            covering = read_coverage(db, dataset, "labels")
-            for source in [name for name, _ in classifications if name in covering][:1]:
-                remember_source(db, dataset, "labels", source, Standing.CLASSIFICATION)
+def settle_labels(
+    db: Connection, dataset: str, own: Sequence[str], meant: Collection[str], *, aside: bool
+) -> None:
+    """Choose sources of labels after a load, which gave a dataset its `own` and `meant` ones.
+
+    A dataset without labels takes the first classification that was meant for it, else the first
+    that names its members. That gives way to labels of its own that cover as many members, or more
+    if they were loaded `aside`, under a source that the user named.
+    """
+    classifications = [name for name, _ in _classifications(db)]
+    if not classifications:
+        return
+    for source in [name for name in classifications if name in meant][:1]:
+        remember_source(db, dataset, "labels", source, Standing.CLASSIFICATION)
+    query = f"""select dataset, source from _store.datasets
+        left join (from _store.sources where kind = 'labels') using (dataset)
+        where source is null or (dataset = ? and standing = {Standing.CLASSIFICATION:d})"""
+    for each, current in db.execute(query, [dataset]).fetchall():
+        covered = Counter(read_coverage(db, each, "labels"))
+        offers = [(name, Standing.OWN) for name in own if each == dataset]
+        offers = [offer for offer in offers if covered[offer[0]] >= covered[current] + aside]
+        if not covered[current]:
+            offers += [(name, Standing.CLASSIFICATION) for name in classifications if covered[name]]
+        for source, standing in offers[:1]:
+            db.execute("delete from _store.sources where dataset = ? and kind = 'labels'", [each])
+            remember_source(db, each, "labels", source, standing)

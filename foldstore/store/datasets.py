@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from foldstore.errors import FoldstoreError, UsageError, unknown_name
 from foldstore.store.connection import Connection
-from foldstore.store.rows import Ids, fetch_arrow, fetch_ids, fetch_value
+from foldstore.store.rows import Ids, among, fetch_arrow, fetch_ids, fetch_value
 from foldstore.tracks import TRACK_TYPES
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class Standing(IntEnum):
     """PSIPRED's unsmoothed states, which lie beside its final ones."""
     OBSERVED = 2
     CLASSIFICATION = 3
+    """Labels give way only in `settle_labels`."""
 
 
 def check_name(what: str, name: str) -> str:
@@ -60,6 +61,12 @@ def find_dataset(db: Connection, dataset: str | None) -> str:
     raise FoldstoreError(unknown_name("dataset", dataset, names))
 
 
+def datasets_with(db: Connection, protein_ids: Sequence[int]) -> list[str]:
+    with among(db, protein_ids) as wanted:
+        query = f"select distinct dataset from _store.memberships where {wanted} order by 1"
+        return [name for (name,) in db.execute(query).fetchall()]
+
+
 def add_dataset(db: Connection, dataset: str, description: str = "") -> None:
     db.execute("insert or ignore into _store.datasets values (?, ?)", [dataset, description])
 
@@ -70,7 +77,7 @@ def remember_source(
     db.execute(
         "insert into _store.sources values (?, ?, ?, ?) on conflict do update "
         "set source = excluded.source, standing = excluded.standing "
-        "where excluded.standing < standing",
+        "where excluded.standing < standing and kind <> 'labels'",
         [dataset, kind, source, int(standing)],
     )
 
@@ -113,10 +120,11 @@ def _parse_choice(choice: SourceChoice) -> list[tuple[str, str]]:
     return sorted(pairs, key=lambda pair: bool(pair[0]))
 
 
-def member_ids(db: Connection, dataset: str) -> Ids:
-    """The dataset's proteins, each once, in ascending order."""
-    query = "select distinct protein_id from _store.memberships where dataset = ? order by 1"
-    return fetch_ids(db, query, [dataset])
+def member_ids(db: Connection, dataset: str, *, unshared: bool = False) -> Ids:
+    """The dataset's proteins, or those that no other has: each once, in ascending order."""
+    query = "select distinct protein_id from _store.memberships where dataset = $1"
+    others = "except select protein_id from _store.memberships where dataset <> $1"
+    return fetch_ids(db, f"{query} {others * unshared} order by 1", [dataset])
 
 
 def member_table(
@@ -149,9 +157,11 @@ def members_with_attributes(
     query = "select protein_id, value from _store.attributes where dataset = ? and name = ?"
     for name in attribute_names(db, dataset):
         ids, values = fetch_arrow(db, query, [dataset, name]).columns
-        taken = {*members.column_names, "sequence", "null_reason", "columns", "x"}
+        taken = {*map(str.lower, members.column_names), "sequence", "null_reason", "columns", "x"}
         column = values.take(pc.index_in(members["protein_id"], ids))
-        members = members.append_column("attribute_" * (name.lower() in taken) + name, column)
+        while name.lower() in taken:
+            name = f"attribute_{name}"
+        members = members.append_column(name, column)
     return members
 
 

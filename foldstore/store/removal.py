@@ -22,6 +22,7 @@ from foldstore.store.versions import (
     note_change,
 )
 from foldstore.text import some
+from foldstore.tracks import TRACK_TYPES
 
 
 def retire_tracks(db: Connection, replaced: Mapping[tuple[str, str], Sequence[int]]) -> None:
@@ -31,9 +32,9 @@ def retire_tracks(db: Connection, replaced: Mapping[tuple[str, str], Sequence[in
     """
     note_change(db)
     changed = {key: list(protein_ids) for key, protein_ids in replaced.items()}
-    for (kind, source), protein_ids in replaced.items():
+    for (kind, _), protein_ids in replaced.items():
         if kind == "backbone":
-            for derived, stale in _assigned_from(db, source, protein_ids):
+            for derived, stale in _without_backbone(db, protein_ids):
                 delete_tracks(db, "ss", derived, stale)
                 changed.setdefault(("ss", derived), []).extend(stale)
     for version in latest_versions(db):
@@ -43,27 +44,21 @@ def retire_tracks(db: Connection, replaced: Mapping[tuple[str, str], Sequence[in
             next_version(db, version, held, "changed input")
 
 
-def _assigned_from(
-    db: Connection, source: str, protein_ids: Sequence[int]
-) -> list[tuple[str, list[int]]]:
-    """For each source, the proteins whose states were assigned from these backbones."""
+def _without_backbone(db: Connection, protein_ids: Sequence[int]) -> list[tuple[str, list[int]]]:
+    """For each source, the proteins whose states were assigned from a backbone that is gone."""
     with among(db, protein_ids) as wanted:
-        query = f"""select source, list(protein_id) from _store.ss
-            where ends_with(method, ?) and (({wanted}) or origin in
-                (select origin from _store.backbone where {wanted} and source = ?))
-            group by source"""
-        return db.execute(query, [input_note({"backbone": source}), source]).fetchall()
-
-
-def input_note(inputs: Mapping[str, str]) -> str:
-    """How the method of a derived track ends, to name the tracks that it was derived from."""
-    return "".join(f"; {kind} from {source}" for kind, source in inputs.items())
+        query = f"""select source, list(protein_id) from (from _store.ss where {wanted})
+            anti join (from _store.backbone where {wanted}) using (protein_id, origin)
+            where method is not null and origin <> '' group by source"""
+        return db.execute(query).fetchall()
 
 
 def retire_proteins(db: Connection, dataset: str, protein_ids: Sequence[int]) -> None:
     """Start the next version of each table that has one of these former members of a dataset."""
     note_change(db)
     orphans = _orphans(db, protein_ids)
+    with among(db, protein_ids) as wanted:
+        db.execute(f"delete from _store.attributes where dataset = ? and {wanted}", [dataset])
     for version in latest_versions(db):
         if len(held_ids(db, version, protein_ids)):
             next_version(db, version, orphans, "changed sequence")
@@ -91,8 +86,19 @@ def _remove_dataset(db: Connection, dataset: str) -> None:
     members = member_ids(db, dataset)
     for table in tables_with(db, "_store", "dataset"):
         db.execute(f"delete from {table} where dataset = ?", [dataset])
-    note_change(db)
-    _drop_unused(db, _orphans(db, members))
+    db.execute(
+        "delete from _store.labels where source = ? "
+        "and source not in (select source from _store.sources where kind = 'labels')",
+        [dataset],
+    )
+    # Proteins that stay for a feature table's sake must not contradict a later load.
+    orphans = _orphans(db, members)
+    with among(db, orphans) as wanted:
+        db.execute(f"delete from _store.labels where {wanted}")
+        query = "delete from _store.{} where " + wanted + " returning source"
+        gone = {(k, s) for k in TRACK_TYPES for (s,) in db.execute(query.format(k)).fetchall()}
+    retire_tracks(db, dict.fromkeys(gone, orphans.tolist()))
+    _drop_unused(db, orphans)
 
 
 def _remove_version(db: Connection, version: FeatureVersion) -> None:

@@ -179,3 +179,40 @@ def test_the_command_reports_rejects_and_skipped_files(cli, write, tmp_path):
     assert "no such file" in cli("load", "absent.fa", status=1).stderr
     assert "train or test" in cli("load", "in", "--split", "dev", status=2).stderr
     assert "1 new" in cli("load", "-", "--dataset", "piped", input=f">b\n{B}\n").stdout
+
+
+def test_a_prediction_that_came_first_reaches_a_protein_of_its_sequence(db, write, ss2):
+    db.load(ss2("job1.ss2", A, HELIX))
+    db.load(write("a.fa", f">a\n{A}\n>b\n{A}\n"))
+    assert states(db) == {"job1": HELIX, "a": HELIX, "b": HELIX}
+
+
+def test_replace_moves_a_protein_to_one_split(db, write):
+    file = write("a.fa", f">a\n{A}\n")
+    db.load(file, split="train")
+    assert "1 now in both splits" in str(db.load(file, split="test"))
+    db.load(file, split="test", replace=True)
+    assert list(db.members().split) == ["test"]
+
+
+def test_a_classification_gives_way_only_to_labels_that_cover_as_much(db, write):
+    db.load(write("first.txt", CLA.replace("a.1.1.2", "g.1.1.1")), source="first")
+    db.load(
+        write("dir.cla.txt", CLA + CLA.replace("d1abca_", "d1abcb_")), dataset="d", source="own"
+    )
+    db.load(write("a.fa", f">d1abca_\n{A}\n>d1abcb_\n{B}\n"), dataset="d")
+    assert "stays own" in str(db.load(write("one.csv", "id,class\nd1abca_,b\n"), dataset="d"))
+    assert list(db.members("d")["class"]) == ["a", "a"]
+    assert "is now d" in str(db.load(write("two.csv", "id,class\nd1abcb_,c\n"), dataset="d"))
+    assert list(db.members("d")["class"]) == ["b", "c"]
+
+
+def test_a_removed_dataset_does_not_contradict_a_later_one(db, write, ss2):
+    db.load(write("a.csv", f"id,sequence,class\na,{A},a\n"), ss2("a.ss2", A, HELIX))
+    db.materialize("ss_content")
+    db.remove(dataset="default")
+    assert not db.load(
+        write("a.csv", f"id,sequence,class\na,{A},b\n"), ss2("a.ss2", A, STRAND)
+    ).rejects
+    assert db.frame(None, "ss_content").ss_content_h["a"] == 0
+    assert db.check() == []

@@ -148,3 +148,19 @@ def test_removing_a_dataset_leaves_the_others(db, write):
     db.remove(dataset="d")
     assert list(db.sql("from proteins").name) == ["a"]
     assert db.check() == []
+
+
+def test_a_query_is_not_answered_from_another_source_than_the_datasets(db, ss2):
+    db.materialize("ss_content")
+    db.define("helix", "select protein_id, ss_content_h as share from features.ss_content")
+    db.load(ss2("a.ss2", A, STRAND), dataset="two", source="other")
+    with pytest.raises(FoldstoreError, match="--source ss=psipred"):
+        db.frame("two", "helix")
+    assert db.frame("two", "helix", source="psipred").helix_share["a"] > 0
+
+
+def test_an_import_leaves_the_rows_of_other_datasets(db, write):
+    db.define("lab", file=write("one.csv", "id,x\na,1\nb,2\n"), dataset="d")
+    db.load(write("two.fa", f">b\n{B}\n>new\nWWW\n"), dataset="two")
+    db.define("lab", file=write("two.csv", "id,x\nnew,3\n"), dataset="two")
+    assert db.frame("d", "lab").lab_x.dropna().to_dict() == {"a": 1, "b": 2}

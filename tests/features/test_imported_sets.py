@@ -87,7 +87,7 @@ def test_versions(db, define):
     first = define("id,x\np1,1\nstranger,5\n")
     assert first.notes == (
         "left out 1 row with no protein in mine: stranger",
-        "no row, and so NULL, for 1 protein of mine: sp|P2|X_Y",
+        "no row for 1 protein of mine: sp|P2|X_Y",
     )
     assert define("id,x\np1,1\nP2,2\n").version.number == 1
     assert define("id,x\nP2,2\np1,1\n").written == 0

@@ -132,8 +132,8 @@ def _write(
     jobs: Sequence[Job], computed: Counter[Job], db: Connection, results: list[_Result]
 ) -> None:
     parts: dict[Job, list[tuple[Ids, Matrix]]] = defaultdict(list)
-    for chosen, protein_ids, matrices in results:
-        for index, matrix in zip(chosen, matrices, strict=True):
+    for chosen, protein_ids, own in results:
+        for index, matrix in zip(chosen, own, strict=True):
             parts[jobs[index]].append((protein_ids, matrix))
     for job in sorted(parts, key=jobs.index):
         ids, matrices = zip(*parts[job], strict=True)

@@ -53,7 +53,7 @@ class Job:
     def lacking(self, db: Connection, protein_ids: Ids) -> Ids:
         """Those of these distinct proteins that have no row yet."""
         version = self.version(db)
-        held = held_ids(db, version, protein_ids) if version else []
+        held = held_ids(db, version, protein_ids) if version else protein_ids[:0]
         return protein_ids[~np.isin(protein_ids, held)]
 
 

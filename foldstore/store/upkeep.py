@@ -141,8 +141,8 @@ def _checks(db: Connection) -> dict[str, str]:
     for table in [*metadata.tables, *values]:
         # Reading every column makes DuckDB verify every block's checksum.
         checks[f"damage in {table}"] = f"select max(hash(t)) as h from {table} t having h < 0"
-    for table in metadata.tables.values():
-        if key := ", ".join(f'"{name}"' for name in table.info.get("key", ())):
+    for table, declared in metadata.tables.items():
+        if key := ", ".join(f'"{name}"' for name in declared.info.get("key", ())):
             query = f"select 1 from {table} group by {key} having count(*) > 1"
             checks[f"repeated rows in {table}"] = query
     for name in [*tables_with(db, "_store", "protein_id"), *values]:

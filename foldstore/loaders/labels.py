@@ -88,7 +88,8 @@ def combine_labels(
         class_ = _class_of(class_, scheme, coded)
         coded.append(Label(class_, scheme=scheme))
     if not coded:
-        return Label(None, *(text or None for text in levels), "custom") if any(levels) else None
+        own, superfamily, family = (text or None for text in levels)
+        return Label(None, own, superfamily, family, "custom") if any(levels) else None
     best = max(coded, key=lambda label: len(_path(label)))
     for label in coded:
         if _path(label) != _path(best)[: len(_path(label))]:

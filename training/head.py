@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from foldstore.predictors.esm import WEIGHTS
-from foldstore.predictors.esm.overlap import sketch
+from foldstore.predictors.esm.overlap import sketch_gaps
 
 DILATIONS = (1, 2, 1, 4)
 CHANNELS = 192
@@ -116,13 +116,6 @@ def score(head: Head, chains: Sequence[Chain], work: Path) -> str:
     return text
 
 
-def write_sketch(chains: Sequence[Chain], path: Path) -> None:
-    sketches = np.concatenate([sketch(chain.sequence) for chain in chains])
-    words, counts = np.unique(sketches, return_counts=True)
-    # Words in many chains are purification tags and linkers. Gaps compress; sorted hashes do not.
-    np.savez_compressed(path, gaps=np.diff(words[counts < 8], prepend=0).astype(np.uint32))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("chains", type=Path, nargs="+", help="tables of training chains")
@@ -142,9 +135,9 @@ def main() -> None:
     chains = [chain for path in arguments.chains for chain in read_chains(path)]
     domains = [sequence for _, sequence in read_fasta(arguments.scope)]
     chains, held_out = choose_chains(chains, excluded, domains, OTHER_CHAINS, work)
-    write_sketch(chains, arguments.output / "head-chains.npz")
+    gaps = sketch_gaps([chain.sequence for chain in chains])
+    np.savez_compressed(arguments.output / "head-chains.npz", gaps=gaps)
     print(f"{len(chains)} chains, {sum(len(chain.sequence) for chain in chains)} residues")
-    (work / "head-chains.fasta").write_text("".join(f">\n{chain.sequence}\n" for chain in chains))
 
     # Few chains have accessibility and angles, so those are shown twice in each epoch.
     repeated = [chain for chain in chains if chain.has_angles]

@@ -8,12 +8,15 @@ import numpy as np
 from data import read_fasta
 
 PARTS = 5
+SINGLY_HELD_OUT = 0.04
 LARGEST_HELD_OUT = 30
 """Larger groups always train: a new group is rarely large, and a few would decide the score."""
 
 
 @dataclass(frozen=True, eq=False)
 class Domains:
+    """Sorted by sccs."""
+
     names: np.ndarray
     sccs: np.ndarray
     sequences: np.ndarray
@@ -21,6 +24,7 @@ class Domains:
     @classmethod
     def read(cls, path: Path) -> "Domains":
         records = [(header[0], header[1], sequence) for header, sequence in read_fasta(path)]
+        records.sort(key=lambda record: record[1])
         return cls(*map(np.array, zip(*records, strict=True)))
 
     def level(self, depth: int) -> np.ndarray:
@@ -30,9 +34,10 @@ class Domains:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Masks over the domains. The last three are held out, and differ in what training has seen."""
+    """Masks over the domains. The last four are held out, and differ in what training has seen."""
 
     train: np.ndarray
+    known_family: np.ndarray
     new_family: np.ndarray
     new_superfamily: np.ndarray
     new_fold: np.ndarray
@@ -52,11 +57,15 @@ def splits(domains: Domains, seed: int = 0) -> Iterator[Split]:
     assigned = ~np.char.endswith(families, ".0")
     for part in range(PARTS):
         train = (superfamily_part != part) & ~((family_part == part) & assigned)
-        fold_seen, superfamily_seen = (np.isin(of, of[train]) for of in (folds, superfamilies))
+        train &= random.random(len(train)) > SINGLY_HELD_OUT
+        fold_seen, superfamily_seen, family_seen = (
+            np.isin(of, of[train]) for of in (folds, superfamilies, families)
+        )
         scored = ~train & assigned
         yield Split(
             train,
-            scored & superfamily_seen,
+            scored & family_seen,
+            scored & superfamily_seen & ~family_seen,
             scored & fold_seen & ~superfamily_seen,
             scored & ~fold_seen,
         )

@@ -89,7 +89,8 @@ def prepare(study: Study, settings: Settings) -> tuple[tuple[Learned, ...], Scal
             Training(
                 study.batch,
                 study.labels,
-                groups,
+                # The test side of a given split may well have relatives in training.
+                groups if settings.cv == "grouped" else study.ranks,
                 study.hits.mirrored(),
                 study.tracks,
                 settings.seed,

@@ -35,7 +35,7 @@ RECIPES = {
     "pfp-rfsm": Recipe(
         ("aac", "ss_content", "rsa_mean", "torsion_mean", "pssm_summary", "neighbours", "motifs"),
         "rf:trees=300,max_features=60",
-        "standard",
+        "range",
         "fold from profiles, neighbours and motifs, by a random forest (Li, Wu and Chen 2013)",
     ),
     "best": Recipe(

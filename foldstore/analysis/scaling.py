@@ -22,13 +22,18 @@ class Scaler:
     @classmethod
     def fit(cls, blocks: Sequence[NDArray[Any]], scaling: str) -> Self:
         """`standard` gives each column a variance of 1. `balanced` keeps that as the mean, and
-        shares the total equally among the blocks, whatever their widths.
+        shares the total equally among the blocks, whatever their widths. `range` gives each column
+        a span of 1, which does not inflate one that is mostly 0.
         """
         width = sum(block.shape[1] for block in blocks)
         dtype = np.float32 if len(blocks[0]) * width > SINGLE_PRECISION_CELLS else np.float64
         if scaling == "none":
             return cls(np.zeros(width), np.ones(width), dtype)
         centres, factors = zip(*map(_standardise, blocks), strict=True)
+        if scaling == "range":
+            spans = (np.ptp(block, axis=0) for block in blocks)
+            pairs = zip(factors, spans, strict=True)
+            factors = tuple(1 / np.where(each > 0, span, np.inf) for each, span in pairs)
         if scaling == "balanced":
             varied = np.array([np.count_nonzero(each) for each in factors])
             share = varied.sum() / max(np.count_nonzero(varied), 1)

@@ -13,13 +13,13 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
 from foldstore.analysis.adapters import Forest, Scikit
 from foldstore.analysis.classifiers.kstar import KStar
 from foldstore.analysis.classifiers.mahalanobis import Mahalanobis
+from foldstore.analysis.classifiers.naive_bayes import NaiveBayes
 from foldstore.analysis.kernels import total_variance
 from foldstore.analysis.svm import tune_svm
 from foldstore.analysis.tuning import Examples, Tuned, axis, climb
@@ -92,7 +92,7 @@ def knn(examples: Examples, k: int = 0) -> Tuned:
 def nb(examples: Examples) -> Tuned:
 
     # The default lets a column that is constant in one class decide alone.
-    return _wrap(GaussianNB(var_smoothing=1e-3))
+    return _wrap(NaiveBayes(var_smoothing=1e-3))
 
 
 def kstar(examples: Examples, blend: float = 20.0) -> Tuned:

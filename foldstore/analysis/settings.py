@@ -8,7 +8,7 @@ from foldstore.errors import UsageError, unknown_name
 
 DEFAULT_MODEL = "ridge"
 PROTOCOLS = ("grouped", "kfold", "jackknife", "split", "given")
-SCALINGS = ("balanced", "standard", "none")
+SCALINGS = ("balanced", "standard", "range", "none")
 MOST_FOLDS = 1_000
 
 

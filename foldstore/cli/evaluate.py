@@ -35,7 +35,7 @@ Labels = Annotated[str | None, _option("--labels", "A,B", "Use only proteins wit
 Seed = Annotated[int, _option("--seed", "N", "Of the folds and the model; 0 by default.")]
 Scaling = Annotated[
     str | None,
-    _option("--scaling", "HOW", "balanced (default: each set weighs the same), standard or none."),
+    _option("--scaling", "HOW", "balanced (default: sets weigh alike), standard, range or none."),
 ]
 Balance = Annotated[bool, _option("--balance", None, "Give rare and common labels equal weight.")]
 Cv = Annotated[str | None, _option("--cv", "HOW", "grouped (default), kfold, jackknife or split.")]

@@ -8,6 +8,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from foldstore.analysis.classifiers.kstar import KStar
 from foldstore.analysis.classifiers.mahalanobis import Mahalanobis
+from foldstore.analysis.classifiers.naive_bayes import NaiveBayes
+from foldstore.analysis.scaling import Scaler
 
 X, y = make_classification(90, 4, n_informative=4, n_redundant=0, n_classes=3, random_state=0)
 QUERIES = np.random.default_rng(1).normal(size=(20, 4))
@@ -76,3 +78,17 @@ def test_classes_of_one_row_and_features_that_never_vary(covariance):
     assert list(model.predict([[0.2, 9], [0.9, 0]])) == ["a", "b"]
     flat = Mahalanobis(covariance).fit(np.ones((4, 2)), list("aabb"))
     assert flat.predict_proba([[1, 2]])[0] == pytest.approx([0.5, 0.5])
+
+
+def test_a_rare_value_does_not_veto_a_class_in_naive_bayes():
+    labels = np.repeat([0, 1], 20)
+    telling = 5 * labels[:, None] + np.random.default_rng(0).normal(size=(40, 3))
+    rare = np.eye(40)[:, [39]]
+    model = NaiveBayes().fit(np.hstack([telling, rare]), labels)
+    assert model.predict([[0, 0, 0, 1], [5, 5, 5, 0]]).tolist() == [0, 1]
+
+
+def test_range_scaling_gives_each_column_a_span_of_one():
+    blocks = [np.array([[0.0, 7], [0, 7], [4, 7]]), np.array([[1.0], [2], [9]])]
+    scaled = Scaler.fit(blocks, "range").apply(blocks)
+    assert np.ptp(scaled, axis=0) == pytest.approx([1, 0, 1])

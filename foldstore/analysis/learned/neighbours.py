@@ -19,8 +19,8 @@ def neighbours(training: Training, k: int = 5, score: str = "significance") -> L
     With score=p it puts BLAST's p-value there, 1 - exp(-E n) for n training proteins.
     Source: Li, Wu and Chen, J. Biomedical Science and Engineering 6:1161 (2013).
     Departure: the paper's p-value makes the best hits look like none, so it is not the default.
-    Alignments are foldstore's own. No protein is a neighbour of itself or of its own group.
-    A protein without hits gives 0.
+    Alignments are foldstore's own. No protein is its own neighbour, and in a grouped run none is
+    from its own group. A protein without hits gives 0.
     """
     check_choice("neighbours:score", score, ("significance", "p"))
     labels, codes = np.unique(training.labels, return_inverse=True)

@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,7 +82,7 @@ class Space:
         if self.scaler is None:
             return projected
         joined = self.scaler.apply([values[:, part] for part in self.joined])
-        varied = max(np.count_nonzero(self.scaler.factors), 1)
+        varied = int(np.count_nonzero(self.scaler.factors)) or 1
         return np.hstack([projected, joined * (JOINED_WEIGHT / varied**0.5)])
 
 
@@ -132,7 +132,8 @@ def tune_transfer(
     values = space.apply(examples.values)
     gamma = gamma or GAMMA / total_variance(values)
     tuned = ridge(replace(examples, values=values), alpha, gamma, *others)
-    return Tuned(Transfer(space, tuned.estimator, examples.sets.get(VOTER)), tuned.chosen)
+    model = Transfer(space, cast(KernelRidge, tuned.estimator), examples.sets.get(VOTER))
+    return Tuned(model, tuned.chosen)
 
 
 def disclose(sequences: Sequence[str]) -> list[str]:

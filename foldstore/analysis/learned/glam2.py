@@ -39,7 +39,7 @@ class Motif:
             Path(folder, "motif").write_text("\n".join(lines))
             # glam2scan lists the best matches of the whole file, so some need another round.
             while len(waiting := np.flatnonzero(np.isnan(scores))):
-                _write_fasta(folder, ((index, sequences[index]) for index in waiting))
+                _write_fasta(folder, ((index, sequences[index]) for index in waiting.tolist()))
                 wanted = f"-n{_MATCHES_PER_SEQUENCE * len(waiting)}"
                 matches = _MATCH.findall(_run(folder, "glam2scan", wanted, "p", "motif", "fasta"))
                 if not matches:

@@ -120,7 +120,7 @@ def _own_library(training: Training) -> tuple[NDArray[np.intp], Batch]:
         )
     hits = (training.hits or Hits.empty()).between(rows, rows)
     rows = rows[_distinct_rows(training.batch.select(rows).sequences, hits)]
-    angles = [track for row in rows if (track := tracks[row])]
+    angles = [track for row in rows.tolist() if (track := tracks[row])]
     return rows, Batch.of(training.batch.select(rows).sequences, angles)
 
 

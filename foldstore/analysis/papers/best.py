@@ -62,7 +62,7 @@ def reproduce(store: Store, datasets: Sequence[str], choice: SourceChoice) -> Re
     )
     report.add_table(
         "grouped",
-        "In five grouped folds, where no test protein has a relative in training.",
+        "In five grouped folds, which keep near copies and SCOP families together.",
         (_row(name, run) for name, run in grouped.items()),
     )
     report.add_notes_of([*customary.items(), *grouped.items()])

@@ -172,9 +172,9 @@ def _summary(run: Run, published: float | None) -> dict[str, Any]:
         "mean": 100 * run.balanced_accuracy,
         "mean" + PUBLISHED: published,
         "overall": 100 * run.accuracy,
-        "mean, no repeats": 100 * run.without_identical.balanced_accuracy,
-        "overall, no repeats": 100 * run.without_identical.accuracy,
-        "overall, no near copies": 100 * run.without_copies.accuracy,
+        "mean, no repeats": 100 * run.without_identical.metric("balanced_accuracy"),
+        "overall, no repeats": 100 * run.without_identical.metric("accuracy"),
+        "overall, no near copies": 100 * run.without_copies.metric("accuracy"),
         "run": run.run_id,
     }
 

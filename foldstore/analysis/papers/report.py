@@ -75,7 +75,7 @@ class Reproduction:
         folder.mkdir(parents=True, exist_ok=True)
         for name, table in self.tables.items():
             with self._writing(folder, f"{name}.csv") as draft:
-                table.map(as_text).to_csv(draft, index=False, float_format="%.4g")
+                table.map(as_text).to_csv(draft, index=False, float_format="%.6g")
         for name, figure in self.figures.items():
             with self._writing(folder, f"{name}.png") as draft:
                 figure.savefig(draft, dpi=120)
@@ -101,10 +101,11 @@ class Reproduction:
             parts.append("This reproduction is incomplete: see what is missing, at the end.")
         for name, table in self.tables.items():
             parts += [self.captions[name], _shown(name, table)]
+        parts += self.notes
         if self.files:
             kinds = "Tables and plots" if self.figures else "Tables"
-            parts.append(f"{kinds} are in {self.files[0].parent / self.paper}-*.")
-        return [*parts, *self.notes, *self.missing]
+            parts.append(f"{kinds} are saved in the folder {self.files[0].parent}.")
+        return [*parts, *self.missing]
 
 
 def audited(run: Run, metric: str = "accuracy") -> dict[str, Any]:
@@ -140,4 +141,5 @@ def _shown(title: str, table: pd.DataFrame) -> pd.DataFrame:
 def _cell(value: Any, places: int) -> str:
     if pd.isna(value):
         return ""
-    return f"{value:.{places}f}" if isinstance(value, float) else str(value)
+    # The nudge rounds a published 86.25 up, as its readers would.
+    return f"{value + 1e-9:.{places}f}" if isinstance(value, float) else str(value)

@@ -136,6 +136,6 @@ def _overlap(name: str, classes: str, run: Run) -> dict[str, Any]:
         "n": run.n,
         "accuracy": 100 * run.accuracy,
         "identical": run.audit["identical"],
-        "without those": 100 * run.without_identical.accuracy,
+        "without those": 100 * run.without_identical.metric("accuracy"),
         **audited(run),
     }

@@ -27,7 +27,8 @@ def _embedding_columns(model: str) -> list[str]:
 def esm2(batch: Batch, model: str = "150M") -> np.ndarray:
     """A sequence's embedding by the protein language model ESM-2, in 8-bit arithmetic.
 
-    The states of a few layers are standardised residue by residue, and averaged over the sequence.
+    The hidden states at two thirds, five sixths and all of the depth (layers 20, 25 and 30 of 150M)
+    are standardised residue by residue, averaged over the sequence, and joined.
     `model` is 8M, 35M, 150M, 650M, or a folder with config.json and model.safetensors. Sequences
     of over 1,022 residues go through overlapping windows. Unknown residues are kept.
 

@@ -174,3 +174,8 @@ def test_learned_sets_explain_themselves():
     for each in learned_sets().values():
         assert "Formula:" in each.description
         assert "Source:" in each.description
+
+
+def test_best_without_the_language_model_says_so(db):
+    with pytest.raises(FoldstoreError, match=r"Missing fc699: .*no-model"):
+        db.reproduce("best", "fc699")

@@ -25,7 +25,8 @@ def motifs(training: Training, runs: int = 10, patience: int = 2_000, own: str =
     Source: Li, Wu and Chen, J. Biomedical Science and Engineering 6:1161 (2013).
     Departure: a training protein is scored with itself, and in a grouped run its group, taken out
     of the motif's alignment, or it would match far better than any new protein; own=keep leaves
-    it in. GLAM2's own patience is 10,000.
+    it in. Some bias remains, as the search saw it, and can make a model worse; test proteins have
+    no part in the search. GLAM2's own patience is 10,000.
     Needs the program glam2, and at most 200 labels. Unknown residues match nothing.
     """
     check_range("motifs:runs", runs, PER_LABEL, 1_000)

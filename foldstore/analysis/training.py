@@ -13,6 +13,7 @@ from foldstore.analysis import display
 from foldstore.analysis.evaluation import gather_for, resolve
 from foldstore.analysis.fitting import fit
 from foldstore.analysis.kept import pack_inputs
+from foldstore.analysis.models import find_model
 from foldstore.analysis.parameters import Names
 from foldstore.analysis.prediction.shipped import NAME as SHIPPED
 from foldstore.analysis.settings import Settings
@@ -106,8 +107,9 @@ def train(
     with guarded(store) as db:
         inputs = _inputs(db, study.origin.dataset, list(versions.values()), source)
         observed = [k for k, s in inputs.items() if is_observed(db, study.origin.dataset, {k: s})]
+    notes = [*study.origin.notes, *find_model(settings).disclose(study.batch.sequences)]
     record = {
-        "origin": asdict(study.origin),
+        "origin": asdict(study.origin) | {"notes": notes},
         "settings": settings.to_dict(),
         "features": study.features,
         "versions": versions,

@@ -84,8 +84,8 @@ def gather_for(
 ) -> Study:
     """The study for settings that share their folds, unless one of them cannot be run."""
     settings = candidates[0]
-    if group and not settings.keeps_groups:
-        raise UsageError(f"--cv {settings.cv} keeps no groups together: drop it, or drop --group")
+    if group and (settings.cv != "grouped" or isinstance(settings.folds, str)):
+        raise UsageError("only --cv grouped deals its folds by groups: use that, or drop --group")
     for estimator in (each.estimator for each in candidates if each.estimator is not None):
         from foldstore.analysis.adapters import task_of
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from foldstore.analysis.estimators import Answer, Estimator, Guess
 from foldstore.analysis.kernels import chunks
@@ -21,6 +22,8 @@ from foldstore.analysis.settings import Settings
 from foldstore.analysis.study import Study
 from foldstore.analysis.tuning import Examples, Tuned
 from foldstore.errors import FoldstoreError, UsageError
+
+_THREADED_ROWS = 3000
 
 
 class Answers(NamedTuple):
@@ -54,7 +57,7 @@ class Fitted:
 def fit(study: Study, settings: Settings, chosen: Mapping[str, float] | None = None) -> Fitted:
     """Learn from all the rows of a study. Parameters that are already `chosen` are not tuned."""
     check_fit(study, settings)
-    with explained(settings):
+    with explained(settings, len(study)):
         return fit_unchecked(study, settings, chosen)
 
 
@@ -129,9 +132,11 @@ def decode(answer: Answer, labels: NDArray[Any] | None) -> Answers:
 
 
 @contextmanager
-def explained(settings: Settings) -> Iterator[None]:
+def explained(settings: Settings, rows: int) -> Iterator[None]:
     """Turn a model's refusal of the data into a message, and silence its library's advice."""
-    with warnings.catch_warnings():
+    # On small matrices BLAS threads gain nothing, and on a busy machine they spin for minutes.
+    threads = 1 if rows < _THREADED_ROWS else None
+    with warnings.catch_warnings(), threadpool_limits(threads, "blas"):
         if settings.estimator is None:
             # Tuning tries parameters that do not converge, and rare labels are usual here.
             warnings.filterwarnings("ignore", module="sklearn")

@@ -30,6 +30,7 @@ def make_folds(study: Study, settings: Settings) -> NDArray[np.int64]:
         what = "groups of related proteins" if grouped else "proteins"
         raise FoldstoreError(
             f"{count} folds need at least {count} {what}, and this run has {available}"
+            + "; variants of one protein need --folds ATTRIBUTE, or --cv kfold" * grouped
         )
     seeds = np.random.SeedSequence(settings.seed).generate_state(settings.repeats)
     return np.array([grouped_folds(groups, study.labels, count, int(seed)) for seed in seeds])

@@ -102,6 +102,10 @@ def rank(
             "difference": scores - scores[reference],
         }
     )
+    least = 0 if metric in ("accuracy", "balanced_accuracy", "rmse", "mae") else None
+    table[["low", "high"]] = table[["low", "high"]].clip(
+        least, None if metric in ("rmse", "mae") else 1
+    )
     own = pairs[(pairs["first"] == reference) | (pairs["second"] == reference)]
     table = table.join(own.set_index(own["first"] + own["second"] - reference)[["p", "p_adjusted"]])
     table["differs"] = table["p_adjusted"] < level

@@ -6,7 +6,7 @@ from operator import eq
 import numpy as np
 from numpy.typing import NDArray
 
-from foldstore.analysis.homology import MIN_COVERAGE, SIGNIFICANT
+from foldstore.analysis.homology import MIN_COVERAGE, SIGNIFICANT, nearly_identical
 from foldstore.predictors.aligner import Hits, Library
 from foldstore.predictors.crowds import CROWD_IDENTITY, stand_ins
 
@@ -18,7 +18,8 @@ def above_ceiling(hits: Hits, ceiling: float) -> NDArray[np.bool_]:
     there a share a little under the ceiling itself is, such as one shared domain.
     """
     long_enough = hits.coverage >= min(0.8 * ceiling, MIN_COVERAGE)
-    return (hits.peak_identity > np.float32(ceiling)) & long_enough & (hits.evalue <= SIGNIFICANT)
+    counts = long_enough & ((hits.evalue <= SIGNIFICANT) | nearly_identical(hits))
+    return (hits.peak_identity > np.float32(ceiling)) & counts
 
 
 def thin_out(

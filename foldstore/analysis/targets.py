@@ -39,7 +39,7 @@ def parse_target(name: str, column: pd.Series, task: str | None) -> NDArray[Any]
 def clean_text(column: pd.Series) -> pd.Series:
     """A column without spaces around its values, and missing where it says that it has none."""
     text = column.astype("str").str.strip()
-    return text.mask(text.str.lower().isin(NO_VALUE))
+    return text.mask(text.str.lower().isin(NO_VALUE) & (text != "Na"))  # Na is sodium.
 
 
 def unify_case(labels: pd.Series) -> pd.Series:

@@ -46,7 +46,7 @@ def validate(study: Study, settings: Settings, folds: NDArray[np.int64] | None =
             f"({some(in_natural_order(study.labels))}){advice}"
         )
     parts, chosen = [], []
-    with fitting.explained(settings):
+    with fitting.explained(settings, len(study)):
         if settings.cv == "jackknife":
             answers, parameters = _jackknife(study, settings)
             parts.append(_tabulate(0, folds[0], np.arange(len(study)), answers))

@@ -27,7 +27,7 @@ def bundle(
     """
     path = connect(db).bundle(run, output)
     print(
-        f"wrote {path} ({path.stat().st_size / 1e6:,.1f} MB); `foldstore rerun {path}` repeats it"
+        f"wrote {path} ({path.stat().st_size / 1e3:,.0f} kB); `foldstore rerun {path}` repeats it"
     )
 
 

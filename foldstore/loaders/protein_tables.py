@@ -19,6 +19,8 @@ _SAMPLE = 1000
 _MISSING = frozenset(
     ("", "NA", "N/A", "n/a", "na", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "-", "?")
 )
+# None may be a label, beside low and high.
+_NO_ATTRIBUTE = _MISSING - {"None"}
 _SPLITS = {
     **dict.fromkeys(("train", "training", "trainset", "trainingset"), "train"),
     **dict.fromkeys(("test", "testing", "testset", "testingset"), "test"),
@@ -118,7 +120,7 @@ def _parse_row(row: Row, layout: _Layout) -> Entry:
     sequence = parse_sequence(given["sequence"]) if "sequence" in given else None
     levels = given.get("fold", ""), given.get("superfamily", ""), given.get("family", "")
     tracks = _parse_tracks(given, sequence) if "ss" in given or "ss8" in given else ()
-    attributes = [(key, cells[i]) for key, i in layout.attributes if cells[i] not in _MISSING]
+    attributes = [(key, cells[i]) for key, i in layout.attributes if cells[i] not in _NO_ATTRIBUTE]
     if given.get("split", "").lower() in _HELD_OUT:
         attributes.append(("split", given.pop("split")))
     return Entry(

@@ -37,6 +37,9 @@ class Facts:
     def of(self, protein_id: int) -> dict[Key, Fact]:
         return {**self._stored.get(protein_id, {}), **self._changes.get(protein_id, {})}
 
+    def is_stored(self, protein_id: int, key: Key) -> bool:
+        return key in self._stored.get(protein_id, ())
+
     def change(self, protein_id: int, facts: dict[Key, Fact]) -> None:
         self._changes.setdefault(protein_id, {}).update(facts)
 
@@ -53,7 +56,7 @@ class Facts:
                     labels[protein_id, key[1]] = fact
                 elif key in changes and isinstance(fact, StoredTrack):
                     tracks.append(fact.given_to(protein_id))
-                    if key in self._stored.get(protein_id, ()):
+                    if self.is_stored(protein_id, key):
                         replaced[key].append(protein_id)
         db, known = self._db, self._stored.keys()
         proteins.write_labels(db, labels, [key for key in labels if key[0] in known])

@@ -28,7 +28,7 @@ def fetch(store: Store, names: Sequence[str]) -> list[Loaded]:
             for file in benchmark.files
             for record in parse_benchmark(name, file.name, data[file])
         )
-        loading = Loading(name, description=f"{benchmark.description}. {benchmark.credit}.")
+        loading = Loading(name, description=f"{benchmark.description}. {benchmark.credit}")
         accounts.append(load_records(store, items, loading))
     return accounts
 

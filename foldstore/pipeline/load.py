@@ -5,6 +5,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
+from copy import copy
 from enum import IntEnum
 from typing import Any, cast
 
@@ -12,14 +13,20 @@ from foldstore.errors import FoldstoreError, FormatError, UsageError
 from foldstore.loaders.containers import walk_files
 from foldstore.pipeline.account import Loaded
 from foldstore.pipeline.cutting import cut_structures
-from foldstore.pipeline.merge import Loading, Merge
+from foldstore.pipeline.merge import Loading, Merge, SourceTaken
 from foldstore.pipeline.reading import Item, read_files
 from foldstore.pipeline.spool import Spool
 from foldstore.pipeline.workers import Workers
 from foldstore.progress import progress
 from foldstore.records import Domain, Entry, Hit, Match, NodeName, Reject, Skipped, Structure
 from foldstore.store import Connection, Store, classifications
-from foldstore.store.datasets import check_name, choose_sources, dataset_names, datasets_with
+from foldstore.store.datasets import (
+    check_name,
+    choose_sources,
+    dataset_names,
+    datasets_with,
+    remembered_sources,
+)
 from foldstore.store.rejects import write_rejects
 from foldstore.text import count, some
 
@@ -85,6 +92,11 @@ def load_records(
             spelled = {name.casefold(): name for name in dataset_names(db)}
             loading.dataset = spelled.get(loading.dataset.casefold(), loading.dataset)
             before = choose_sources(db, loading.dataset)
+            if not loading.source:
+                loading.foreign = remembered_sources(db) - {*before.values(), loading.dataset}
+        loading.aside = {
+            each for each in loading.foreign if loading.own_name(each) in before.values()
+        }
     with ExitStack() as stack:
         spools = {phase: stack.enter_context(closing(Spool())) for phase in _Phase}
         load = _Load(loading, spools, before)
@@ -110,7 +122,7 @@ class _Load:
         self, loading: Loading, spools: dict[_Phase, Spool], sources_before: dict[str, str]
     ) -> None:
         self.loading, self.spools, self.sources_before = loading, spools, sources_before
-        self.account = Loaded(loading.dataset, loading.description, counts=loading.tally)
+        self.account = Loaded(loading.dataset, loading.description)
         self.files: set[str] = set()
         self.classified: set[str] = set()
 
@@ -148,6 +160,7 @@ class _Load:
             db.begin()
         else:
             self._settle_sources(db)
+        self.account.counts = self.loading.tally
         write_rejects(db, self.loading.dataset, self.files, self.account.rejects)
         return True
 
@@ -180,14 +193,27 @@ class _Load:
             self._add_hits(db, by_type[Hit])
 
     def _merge(self, db: Connection, phase: _Phase, items: list[tuple[str, Entry]]) -> None:
-        merge = Merge(db, self.loading, [entry for _, entry in items])
+        loading, merge = self.loading, Merge(db, self.loading, [entry for _, entry in items])
+        before = copy(loading.tally), copy(loading.claims)
+        rejects, waiting = [], []
         for file, entry in items:
             try:
                 if not merge.add(file, entry, by_sequence=phase == _Phase.BY_SEQUENCE):
-                    self.spools[_Phase.BY_SEQUENCE].add((file, entry))
+                    waiting.append((file, entry))
             except FormatError as error:
-                self.account.rejects.append((file, f"{entry.place} ({entry.name})", str(error)))
+                rejects.append((file, f"{entry.place} ({entry.name})", str(error)))
+            except SourceTaken as taken:
+                loading.tally, loading.claims = before
+                loading.aside.add(source := str(taken))
+                loading.notes.add(
+                    f"another dataset has other values from {source} for {entry.name}, "
+                    f"so these are kept as source {loading.own_name(source)}"
+                )
+                return self._merge(db, phase, items)
         merge.write()
+        self.account.rejects += rejects
+        for item in waiting:
+            self.spools[_Phase.BY_SEQUENCE].add(item)
 
     def _classify(
         self, db: Connection, domains: list[tuple[str, Domain]], nodes: list[tuple[str, NodeName]]

@@ -40,6 +40,17 @@ class Loading:
     sources: dict[Key, None] = field(default_factory=dict)
     """Each kind and source that it has given."""
     notes: set[str] = field(default_factory=set)
+    foreign: set[str] = field(default_factory=set)
+    """Sources of tracks that other datasets use, and this one does not."""
+    aside: set[str] = field(default_factory=set)
+    """Sources whose tracks this dataset keeps under `own_name`."""
+
+    def own_name(self, source: str) -> str:
+        return f"{source}-{self.dataset}".lower().replace(",", "-").replace("=", "-")
+
+
+class SourceTaken(Exception):
+    """Another dataset has another run of the same program for a protein that they share."""
 
 
 _SEQUENCE, _SPLIT = ("sequence", ""), ("split", "")
@@ -208,6 +219,8 @@ class Merge:
         if entry.label:
             facts["labels", loading.source or entry.label.source or loading.dataset] = entry.label
         source, origin = loading.source or entry.source or loading.dataset, _origin(entry)
+        if source in loading.aside:
+            source = loading.own_name(source)
         for track in entry.tracks:
             facts[track.kind, source] = StoredTrack(0, source, entry.observed, origin, None, track)
         return facts
@@ -224,6 +237,8 @@ class Merge:
                 changes[key] = ("new", new)
             elif (both := combine(old, new)) is not None:
                 changes[key] = ("unchanged" if both is old else "completed", both)
+            elif self._is_foreign(member, key):
+                raise SourceTaken(key[1])
             elif self._may_replace(member, key):
                 changes[key] = ("replaced", new)
             else:
@@ -243,6 +258,10 @@ class Merge:
                 self._loading.tally[f"{kind} from {name}", outcome] += 1
                 self._sources[kind, name, _standing(kind, entry)] = None
             self._claim(member, key)
+
+    def _is_foreign(self, member: Member, key: Key) -> bool:
+        is_stored = self._facts.is_stored(member.protein_id, key)
+        return key[0] in TRACK_TYPES and key[1] in self._loading.foreign and is_stored
 
     def _is_free(self, twin: Member, entry: Entry) -> bool:
         """Whether a member may take the tracks of an entry that has only its sequence."""
@@ -296,6 +315,7 @@ class Merge:
         for kind, source, standing in self._sources:
             remember_source(db, dataset, kind, source, standing)
             self._loading.sources[kind, source] = None
+            self._loading.foreign.discard(source)
         if replaced := self._facts.write():
             self._loading.stale.update(*replaced.values())
             retire_tracks(db, replaced)

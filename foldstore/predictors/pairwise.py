@@ -1,6 +1,7 @@
 """Smith-Waterman alignment of one sequence with many, by Opal, under BLAST's default scoring."""
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -21,6 +22,11 @@ PIECE = 2000
 PIECE_EVALUE = 1e-4
 """Pieces that are at least this significant add up to the hit."""
 
+# A tag's leader, linker and protease site would make unrelated constructs look like homologs.
+_TAG = re.compile(
+    rb"(?:M[A-Z]{0,5}|(?:KL)?(?:AAA)?LE)?H{5,}"
+    rb"(?:[A-Z]{0,12}(?:LVPRGS(?:HM)?|ENLYFQ[GS]?|LEVLFQGP))?(?:[GM]{0,2}ASMTGGQQMGR[GD]S?)?"
+)
 _LETTERS = bytes(byte if chr(byte) in AMINO_ACIDS else ord("X") for byte in range(256))
 _OWN_SCORES = bytes(
     max(int(ALIGNER.scoring_matrix[letter, letter]), 0) for letter in _LETTERS.decode()
@@ -28,8 +34,9 @@ _OWN_SCORES = bytes(
 
 
 def standard_letters(sequence: str) -> bytes:
-    """The sequence with X for each residue that is not among the twenty."""
-    return sequence.encode("ascii", "replace").upper().translate(_LETTERS) or b"X"
+    """The sequence with X for each residue that is not among the twenty, or is in a His tag."""
+    letters = sequence.encode("ascii", "replace").upper().translate(_LETTERS) or b"X"
+    return _TAG.sub(lambda tag: b"X" * len(tag[0]), letters) if b"HHHHH" in letters else letters
 
 
 def to_bits(score: NDArray) -> NDArray[np.float64]:

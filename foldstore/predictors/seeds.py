@@ -29,8 +29,8 @@ LEAST_SCORE = 38
 _MARGIN = 40
 _WORDS_AT_ONCE = 1 << 16
 
-# Purification tags and runs of one residue would pair most of a set with itself.
-_UNSPECIFIC = re.compile(rb"H{5,}(?:SSG(?:LVPRGSH|[A-Z]{0,8}ENLYFQ))?|([A-WYZ])\1{5,}")
+# Runs of one residue would pair most of a set with itself.
+_UNSPECIFIC = re.compile(rb"([A-WYZ])\1{5,}")
 
 
 def _table(groups: Sequence[str]) -> NDArray[np.uint8]:

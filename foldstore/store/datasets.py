@@ -82,6 +82,10 @@ def remember_source(
     )
 
 
+def remembered_sources(db: Connection) -> set[str]:
+    return {source for (source,) in db.execute("select source from _store.sources").fetchall()}
+
+
 def read_coverage(db: Connection, dataset: str, kind: str) -> dict[str, int]:
     """For each source of this kind, how many of the dataset's proteins it covers."""
     table = "labels" if kind == "labels" else f"_store.{kind}"

@@ -199,7 +199,7 @@ def test_a_recipe_gives_features_and_a_model_that_options_override(mine):
         ({"model": 3}, "estimator"),
         ({"test_dataset": "mine"}, "--cv split"),
         ({"cv": "split"}, "needs both sides"),
-        ({"cv": "kfold", "group": "organism"}, "keeps no groups"),
+        ({"cv": "kfold", "group": "organism"}, "only --cv grouped"),
         ({"labels": "a,z"}, "'z'"),
         ({"target": "charge", "balance": True}, "is a number"),
     ],

@@ -19,7 +19,7 @@ def test_the_benchmarks_load_side_by_side(db, data):
 
 
 def test_a_model_runs_on_sequence_structure_and_profile_features(db, data):
-    db.fetch("dd")
+    db.fetch("25pdb", "dd")
     assert not db.load(data / "profiles/dd-profiles.tar.xz", dataset="dd").rejects
     run = db.evaluate("dd", "fold", ["aac", "ss_cbf11", "pssm_summary"], model="lda", cv="split")
     assert run.n == 383

@@ -216,3 +216,14 @@ def test_a_removed_dataset_does_not_contradict_a_later_one(db, write, ss2):
     ).rejects
     assert db.frame(None, "ss_content").ss_content_h["a"] == 0
     assert db.check() == []
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_two_datasets_keep_their_own_runs_of_one_program(db, ss2, replace):
+    db.load(ss2("first/a.ss2", A, HELIX), dataset="one")
+    files = [ss2("second/0.ss2", B, STRAND), ss2("second/a.ss2", A, STRAND)]
+    account = db.load(files, dataset="two", replace=replace)
+    assert not account.rejects and account.counts["ss from psipred-two", "new"] == 2
+    assert db.load(files, dataset="two").counts == {("ss from psipred-two", "unchanged"): 2}
+    assert db.frame("one", "ss_content").ss_content_e.tolist() == [0]
+    assert db.frame("two", "ss_content").ss_content_h.tolist() == [0, 0]

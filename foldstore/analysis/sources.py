@@ -43,7 +43,9 @@ def sources_for_test(
         enough = coverage.get(other, 0) if other else len(member_ids(db, test)) / 2
         if source in coverage and coverage[source] >= enough:
             chosen[kind] = source
-        elif other and (other == test or source == dataset):
+        elif other and (
+            other in (test, f"{source}-{test}") or source in (dataset, f"{other}-{dataset}")
+        ):
             chosen[kind] = other
         else:
             raise FoldstoreError(

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
+import numpy as np
+
 from foldstore.errors import FormatError
 from foldstore.loaders.columns import column_key, find_roles
 from foldstore.loaders.labels import class_scheme, combine_labels, parse_cath_code, parse_sccs
@@ -13,7 +15,7 @@ from foldstore.loaders.sequences import parse_sequence, parse_states
 from foldstore.loaders.streams import Stream
 from foldstore.loaders.tables import Row, Table, read_tables
 from foldstore.records import Entry, Match, Record, Reject
-from foldstore.tracks import SecondaryStructure, Track
+from foldstore.tracks import Floats, SecondaryStructure, Torsions, Track
 
 _SAMPLE = 1000
 _MISSING = frozenset(
@@ -91,6 +93,10 @@ def _find_layout(header: Sequence[str], sample: Sequence[list[str]]) -> _Layout:
     for role in ("sequence", "ss", "ss8"):
         if mostly(role, lambda cell: cell[0].isdigit()):
             del roles[role]
+    if "phi" in keys and "psi" in keys:
+        roles |= {"phi": keys.index("phi"), "psi": keys.index("psi")}
+        if not mostly("phi", lambda cell: " " in cell):
+            del roles["phi"], roles["psi"]
     chains = [index for index, key in enumerate(keys) if key in ("chain", "chainid")]
     if chains and keys[roles["id"]].startswith("pdb") and mostly("id", lambda code: len(code) == 4):
         roles["chain"] = chains[0]
@@ -120,6 +126,9 @@ def _parse_row(row: Row, layout: _Layout) -> Entry:
     sequence = parse_sequence(given["sequence"]) if "sequence" in given else None
     levels = given.get("fold", ""), given.get("superfamily", ""), given.get("family", "")
     tracks = _parse_tracks(given, sequence) if "ss" in given or "ss8" in given else ()
+    if "phi" in given or "psi" in given:
+        length = len(sequence or given.get("phi", "").split())
+        tracks += (Torsions(*(_parse_angles(given, name, length) for name in ("phi", "psi"))),)
     attributes = [(key, cells[i]) for key, i in layout.attributes if cells[i] not in _NO_ATTRIBUTE]
     if given.get("split", "").lower() in _HELD_OUT:
         attributes.append(("split", given.pop("split")))
@@ -168,3 +177,15 @@ def _parse_tracks(given: dict[str, str], sequence: str | None) -> tuple[Track, .
     eight = parse_states(given["ss8"], length, eight=True)
     three = parse_states(given["ss"], length) if "ss" in given else eight
     return (SecondaryStructure(three.ss3, eight.ss8),)
+
+
+def _parse_angles(given: dict[str, str], column: str, length: int) -> Floats:
+    words = ["nan" if word in _MISSING else word for word in given.get(column, "").split()]
+    try:
+        angles = np.array(words, np.float64)
+    except ValueError:
+        raise FormatError(f"{column} must be numbers with spaces between them") from None
+    if len(angles) != length or (abs(angles) > 360).any():
+        raise FormatError(f"{column} must be an angle in degrees for each of {length} residues")
+    # DSSP writes 360 for an angle that is not defined.
+    return np.where(angles == 360, np.nan, angles - 360 * np.round(angles / 360)).astype(np.float32)

@@ -227,3 +227,10 @@ def test_two_datasets_keep_their_own_runs_of_one_program(db, ss2, replace):
     assert db.load(files, dataset="two").counts == {("ss from psipred-two", "unchanged"): 2}
     assert db.frame("one", "ss_content").ss_content_e.tolist() == [0]
     assert db.frame("two", "ss_content").ss_content_h.tolist() == [0, 0]
+
+
+def test_a_table_may_hold_torsions(db, write):
+    lines = ["id,sequence,phi,psi", "a,MKV,NA -60 300,140 -45.5 360", "b,MKV,1 2,3 4", ""]
+    [(_, _, reason)] = db.load(write("a.csv", "\n".join(lines))).rejects
+    assert "each of 3 residues" in reason
+    assert rows(db, "select phi, psi from residues") == [("", 140), (-60, -45.5), (-60, "")]

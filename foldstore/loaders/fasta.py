@@ -88,7 +88,7 @@ def _ends_in_states(lines: list[str]) -> bool:
 def parse_header(header: str) -> tuple[str, tuple[str, ...], Label | None]:
     """The name is the first word. An sccs after it, or "(alpha class)" beside it, is the label."""
     if entity := _RCSB_ENTITY.match(header):
-        return entity[1], (f"{entity[2]}_{entity[4] or entity[3]}",), None
+        return header.split()[0], (entity[1], f"{entity[2]}_{entity[4] or entity[3]}"), None
     label = None
     note = _CLASS_NOTE.search(header) if " class)" in header else None
     if note and (class_ := parse_class(note[1])):

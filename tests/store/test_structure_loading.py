@@ -37,7 +37,7 @@ def fasta(write, pdb, db, tmp_path):
 
 def test_a_chain_that_is_a_member_is_not_cut(db, pdb, fasta, write):
     db.load(write("dir.cla.txt", CLA), fasta, pdb("1abc.pdb", end="\r"), dataset="chains")
-    assert list(db.members("chains").index) == ["1ABC_1"]
+    assert list(db.members("chains").index) == ["1ABC_1|Chains"]
     assert len(db.sql("from backbone")) == db.members("chains").length.iloc[0]
     db.load(pdb("1abc.pdb"), dataset="domains")
     assert db.members("domains").length.to_dict() == {"d1abca1": 30}

@@ -96,13 +96,10 @@ def read_answers(
 
 
 def write_answers(db: Connection, dataset: str, model: str, answers: Sequence[Answer]) -> None:
-    """Save predictions, in the place of earlier ones and of those for former members."""
+    """Save predictions, in the place of earlier ones."""
     with among(db, [each.protein_id for each in answers]) as wanted:
-        db.execute(
-            f"""delete from _store.predictions where dataset = $1 and model = $2 and (({wanted}) or
-            protein_id not in (select protein_id from _store.memberships where dataset = $1))""",
-            [dataset, model],
-        )
+        query = f"delete from _store.predictions where dataset = ? and model = ? and {wanted}"
+        db.execute(query, [dataset, model])
     now = datetime.now()
     insert_rows(
         db,

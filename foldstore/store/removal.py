@@ -58,7 +58,8 @@ def retire_proteins(db: Connection, dataset: str, protein_ids: Sequence[int]) ->
     note_change(db)
     orphans = _orphans(db, protein_ids)
     with among(db, protein_ids) as wanted:
-        db.execute(f"delete from _store.attributes where dataset = ? and {wanted}", [dataset])
+        for table in ("attributes", "predictions"):
+            db.execute(f"delete from _store.{table} where dataset = ? and {wanted}", [dataset])
     for version in latest_versions(db):
         if len(held_ids(db, version, protein_ids)):
             next_version(db, version, orphans, "changed sequence")

@@ -94,9 +94,9 @@ def _members(store: Store, dataset: str) -> dict[int, str]:
         return dict(zip(*member_names(db, dataset).to_pydict().values(), strict=True))
 
 
-def _chunks(ids: Iterable[int]) -> list[Ids]:
+def _chunks(ids: Iterable[int], size: int = _CHUNK) -> list[Ids]:
     every = np.fromiter(ids, np.int64)
-    return [every[start : start + _CHUNK] for start in range(0, len(every), _CHUNK)]
+    return [every[start : start + size] for start in range(0, len(every), size)]
 
 
 def _members_as_entries(store: Store, dataset: str) -> Iterator[Entry]:
@@ -170,7 +170,8 @@ def _by_trained(
     """Rows for a dataset. They are saved if it is in the model's own store."""
     names, read = _members(store, dataset), predictor.prepare(store, dataset)
     unanswered = 0
-    for ids in _chunks(names):
+    # Each chunk opens the store three times, so narrow sets go in larger ones.
+    for ids in _chunks(names, _CHUNK * (10 if predictor.is_narrow else 1)):
         values = read(ids)
         answers = (
             _resume(store, dataset, predictor.model.name, ids, values.hashes(), values.answer)

@@ -43,6 +43,10 @@ class Predictor:
     def study(self) -> Study:
         return pinned_study(self.store, f"model {self.model.name}", self.model)
 
+    @property
+    def is_narrow(self) -> bool:
+        return not self.study.learned and sum(len(b.columns) for b in self.study.blocks) <= 1000
+
     @cached_property
     def fitted(self) -> Fitted:
         return fit(self.study, self.model.settings, self.model.chosen)

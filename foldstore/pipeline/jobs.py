@@ -5,14 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-import numpy as np
-
 from foldstore.features.contract import FeatureSet
 from foldstore.pipeline.catalogue import define
 from foldstore.pipeline.workers import in_chunks
 from foldstore.store import Connection, Store
 from foldstore.store.rows import Ids
-from foldstore.store.values import held_ids
+from foldstore.store.values import lacking_ids
 from foldstore.store.versions import (
     Definition,
     FeatureVersion,
@@ -53,8 +51,7 @@ class Job:
     def lacking(self, db: Connection, protein_ids: Ids) -> Ids:
         """Those of these distinct proteins that have no row yet."""
         version = self.version(db)
-        held = held_ids(db, version, protein_ids) if version else protein_ids[:0]
-        return protein_ids[~np.isin(protein_ids, held)]
+        return lacking_ids(db, version, protein_ids) if version else protein_ids
 
 
 def commit_results(

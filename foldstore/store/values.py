@@ -26,6 +26,18 @@ def held_ids(db: Connection, version: FeatureVersion, protein_ids: Sequence[int]
         return fetch_ids(db, f"select protein_id from {version.rows} and {wanted}")
 
 
+def lacking_ids(db: Connection, version: FeatureVersion, protein_ids: Ids) -> Ids:
+    """Those of these distinct proteins that the version has no row for."""
+    with among(db, protein_ids) as wanted:
+        query = f"select count(*), coalesce(max(protein_id), 0) from {version.rows} and {wanted}"
+        [(held, last)] = db.execute(query).fetchall()
+    # Mostly it lacks only the newest, which is known without reading a million ids.
+    newer = protein_ids[protein_ids > last]
+    if held + len(newer) == len(protein_ids):
+        return newer
+    return protein_ids[~np.isin(protein_ids, held_ids(db, version, protein_ids))]
+
+
 def count_rows(db: Connection, version: FeatureVersion, protein_ids: Ids) -> tuple[int, int]:
     """How many of these proteins have a row, and how many of those rows have a NULL."""
     with among(db, protein_ids) as wanted:

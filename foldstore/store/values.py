@@ -64,6 +64,9 @@ def append_rows(db: Connection, version: FeatureVersion, protein_ids: Ids, matri
         }
     else:
         packed = np.ascontiguousarray(values, layout)
+        if matrix.reasons:
+            # NaN has many bit patterns, and the views know one.
+            packed[np.isnan(packed)] = np.nan
         row_type = pa.binary(packed.shape[1] * packed.itemsize)
         columns["packed"] = pa.Array.from_buffers(
             row_type, len(packed), [None, pa.py_buffer(packed)]

@@ -233,20 +233,32 @@ def _publish(db: Connection, version: FeatureVersion, cause: str) -> FeatureVers
             *(version.storage, definition.layout, cause),
         ],
     )
-    element = {
-        COLUMNS: "nullif(c{}, 'nan')",
-        ">f4": "_store.float_at(packed, {})",
-        ">f8": "_store.double_at(packed, {})",
-    }[definition.layout]
-    columns = ", ".join(
-        f'{element.format(index)} as "{name}"' for index, name in enumerate(version.columns)
-    )
-    pinned = f'features."{version.view}"'
-    db.execute(f"create view {pinned} as select protein_id, {columns} from {version.rows}")
+    _create_views(db, version)
+    return version
+
+
+def _create_views(db: Connection, version: FeatureVersion) -> None:
+    layout, pinned = version.definition.layout, f'features."{version.view}"'
+    kind = "float" if layout == ">f4" else "double"
+    # Creating a view binds all that it reads, so the other names are made over a cheap stand-in.
+    blanks = ", ".join(f'null::{kind} as "{name}"' for name in version.columns)
+    db.execute(f"create view {pinned} as select null::bigint as protein_id, {blanks}")
     for name in version.names:
         for view in {name, f"{name}_v{version.number}"} - {version.view}:
             db.execute(f'create or replace view features."{view}" as from {pinned}')
-    return version
+    columns = ", ".join(
+        f'{_element(layout, kind, index)} as "{name}"' for index, name in enumerate(version.columns)
+    )
+    db.execute(
+        f"create or replace view {pinned} as select protein_id, {columns} from {version.rows}"
+    )
+
+
+def _element(layout: str, kind: str, index: int) -> str:
+    if layout == COLUMNS:
+        return f"nullif(c{index}, 'nan')"
+    size = int(layout[-1])
+    return f"_store.{kind}_in(packed, {size * index + 1}, {size * index + size})"
 
 
 def _slug(text: str) -> str:

@@ -164,3 +164,12 @@ def test_an_import_leaves_the_rows_of_other_datasets(db, write):
     db.load(write("two.fa", f">b\n{B}\n>new\nWWW\n"), dataset="two")
     db.define("lab", file=write("two.csv", "id,x\nnew,3\n"), dataset="two")
     assert db.frame("d", "lab").lab_x.dropna().to_dict() == {"a": 1, "b": 2}
+
+
+def test_wide_sets_have_null_in_sql_too(db, write):
+    db.load(write("one.fa", ">short\nM\n"), dataset="d")
+    db.materialize("dpc")
+    header, cells = ",".join(f"x{i}" for i in range(300)), ",0.1" * 299
+    db.define("lab", file=write("lab.csv", f"id,{header}\na,{cells}\nb,2{cells}\n"))
+    query = "select count(*), count(dpc_aa), count(lab_x0), max(lab_x1) from features.dpc left join"
+    assert db.sql(f"{query} features.lab using (protein_id)").iloc[0].tolist() == [4, 3, 1, 0.1]

@@ -94,7 +94,7 @@ def test_the_short_name_stays_with_the_first_default_variant(db, ss2):
     assert db.frame("d", "ss_position,ss_position__other").columns.is_unique
 
 
-@pytest.mark.parametrize("name", ["aac", "dpc"])
+@pytest.mark.parametrize("name", ["aac", "ctdd", "dpc"])
 def test_sql_and_frames_agree_for_any_workers(db, name, monkeypatch):
     monkeypatch.setattr(fill, "_TASK_RESIDUES", 12)
     monkeypatch.setattr(values, "_VALUES_PER_THREAD", 20)

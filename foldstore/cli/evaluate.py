@@ -114,7 +114,7 @@ def compare(
     dataset: Dataset = None,
     target: Target = "class",
     features: Annotated[
-        list[str] | None, _option("--features", "SETS", "One combination; repeat for each.")
+        list[str] | None, _option("--features", "-f", "SETS", "One combination; repeat for each.")
     ] = None,
     model: Annotated[
         list[str] | None, _option("--model", "MODEL", f"{_MODELS}; repeat for each.")

@@ -114,7 +114,8 @@ def compare(
     dataset: Dataset = None,
     target: Target = "class",
     features: Annotated[
-        list[str] | None, _option("--features", "-f", "SETS", "One combination; repeat for each.")
+        list[str] | None,
+        Option("--features", "-f", metavar="SETS", help="One combination; repeat for each."),
     ] = None,
     model: Annotated[
         list[str] | None, _option("--model", "MODEL", f"{_MODELS}; repeat for each.")

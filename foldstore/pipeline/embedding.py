@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -126,7 +127,7 @@ def _stored(db: Connection, job: Job, maker: Maker | None, ids: Ids) -> dict[int
         for kind in maker.kinds:
             for row in read_tracks(db, kind, list(tracks), maker.source):
                 tracks[row.protein_id] += (row.track,)
-    rows = read_matrix(db, version, list(tracks)).values if version else np.empty(0)
+    rows: Any = read_matrix(db, version, list(tracks)).values if version else []
     return {id: _Result([id], row, tracks[id]) for id, row in zip(tracks, rows, strict=True)}
 
 

@@ -115,7 +115,7 @@ def compare(
     target: Target = "class",
     features: Annotated[
         list[str] | None,
-        Option("--features", "-f", metavar="SETS", help="One combination; repeat for each."),
+        typer.Option("--features", "-f", metavar="SETS", help="One combination; repeat for each."),
     ] = None,
     model: Annotated[
         list[str] | None, _option("--model", "MODEL", f"{_MODELS}; repeat for each.")

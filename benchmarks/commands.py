@@ -7,7 +7,7 @@ from harness import foldstore, measure, show, write_fasta, write_table
 
 SETS = "aac,ctdd,ss_cbf11"
 # The most proteins that a step is timed on.
-ALL, MODELS, ALIGNED, EMBEDDED = 10**9, 100_000, 15_000, 100
+ALL, ALIGNED, EMBEDDED = 10**9, 15_000, 100
 JOIN = "select class, avg(aac_a) from members join features.aac using (protein_id) group by 1"
 OWN = "select protein_id, aac_k + aac_r as basic from features.aac"
 
@@ -26,8 +26,8 @@ STEPS = [
     (100, ALIGNED, "report 1", "report(1)"),
     (100, ALIGNED, "bundle 1 -o x.zip", "bundle(1, 'x.zip')"),
     (100, ALIGNED, "rerun 1", "rerun(1)"),
-    (100, MODELS, "train -f aac --name m", "train(features='aac', name='m')"),
-    (100, MODELS, "predict -d d --model m --format csv", "predict(dataset='d', model='m')"),
+    (100, ALIGNED, "train -f aac --name m", "train(features='aac', name='m')"),
+    (100, ALIGNED, "predict -d d --model m --format csv", "predict(dataset='d', model='m')"),
     (1, ALL, "dataset create e --from d --where 'length > 5'",
         "create_dataset('e', 'd', where='length > 5')"),
     (1, ALL, "status", "status()"),

@@ -17,6 +17,8 @@ from foldstore.records import Structure
 from foldstore.tracks import maximum_area
 
 FORMATS = Path(__file__).resolve().parents[3] / "shared" / "formats"
+if not FORMATS.is_dir():
+    pytest.skip("needs the third-party data in ../shared", allow_module_level=True)
 FOLDERS = ("astral_pdbstyle", "pdb", "mmcif", "structure_dssp_pairs", "dssp")
 
 

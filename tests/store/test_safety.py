@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import duckdb
 import numpy as np
@@ -118,7 +119,9 @@ def test_ctrl_c_brings_no_traceback(db, write):
     db.load(fasta(write, "small", 10))
     query = "select sum(hash(i)) from range(1e12::bigint) t(i)"
     command = [sys.executable, "-m", "foldstore", "sql", query, "--db", db.store.path]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # A process that is started in the background inherits a SIGINT that is ignored.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
         with pytest.raises(duckdb.IOException, match="lock"):
             while process.poll() is None:
                 duckdb.connect(db.store.path).close()

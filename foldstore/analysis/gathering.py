@@ -21,8 +21,8 @@ from foldstore.pipeline.materialize import materialize
 from foldstore.pipeline.sets import parse_sets
 from foldstore.store.connection import Store
 from foldstore.store.datasets import SourceChoice, choose_sources, find_dataset
+from foldstore.store.matrices import read_matrix
 from foldstore.store.tracks import read_batch, read_tracks
-from foldstore.store.values import read_matrix
 from foldstore.store.versions import FeatureVersion, find_version
 from foldstore.tracks import TRACK_TYPES
 

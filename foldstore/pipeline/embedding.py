@@ -19,10 +19,11 @@ from foldstore.predictors.esm.encoder import Encoder
 from foldstore.progress import progress
 from foldstore.store import Connection, Store
 from foldstore.store.datasets import find_dataset, member_ids
+from foldstore.store.matrices import read_matrix
 from foldstore.store.proteins import find_twins
 from foldstore.store.rows import Ids
 from foldstore.store.tracks import StoredTrack, read_batch, read_tracks, track_facts
-from foldstore.store.values import append_rows, read_matrix
+from foldstore.store.values import append_rows
 from foldstore.store.versions import count_changes, current_version
 from foldstore.tracks import Floats, Track
 

@@ -24,8 +24,8 @@ from foldstore.store.datasets import (
     find_dataset,
     members_with_attributes,
 )
+from foldstore.store.matrices import read_matrix
 from foldstore.store.tracks import having_tracks, read_batch
-from foldstore.store.values import read_matrix
 from foldstore.store.versions import FeatureVersion
 from foldstore.text import FORMULA, as_text, count
 

@@ -1,11 +1,13 @@
 """A dataset's members and features as DataFrames."""
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from foldstore.pipeline.materialize import distinct_columns, materialize
-from foldstore.pipeline.sets import Sets
+from foldstore.pipeline.materialize import complete_versions, distinct_columns, materialize
+from foldstore.pipeline.sets import Sets, parse_sets
 from foldstore.pipeline.workers import cores
-from foldstore.store import Store
+from foldstore.store import Connection, Store
 from foldstore.store.datasets import (
     SourceChoice,
     choose_sources,
@@ -13,15 +15,26 @@ from foldstore.store.datasets import (
     member_names,
     members_with_attributes,
 )
-from foldstore.store.values import read_matrix
+from foldstore.store.matrices import read_matrix
+from foldstore.store.versions import FeatureVersion
 
 
 def read_frame(store: Store, dataset: str | None, sets: Sets, source: SourceChoice) -> pd.DataFrame:
+    sets = parse_sets(sets)
+    with store.reading() as db:
+        dataset = find_dataset(db, dataset)
+        members = member_names(db, dataset)
+        ids = np.sort(members["protein_id"].unique())
+        if versions := complete_versions(db, dataset, sets, source, ids):
+            return _frame(db, members, versions)
     versions = [each.version for each in materialize(store, dataset, sets, source=source)]
     with store.reading() as db:
-        members = member_names(db, find_dataset(db, dataset))
-        ids = members["protein_id"].to_numpy()
-        matrices = [read_matrix(db, version, ids, cores()) for version in versions]
+        return _frame(db, member_names(db, dataset), versions)
+
+
+def _frame(db: Connection, members: pa.Table, versions: list[FeatureVersion]) -> pd.DataFrame:
+    ids = members["protein_id"].to_numpy()
+    matrices = [read_matrix(db, version, ids, cores()) for version in versions]
     index = pd.Index(members["name"].to_pandas(), name="name")
     parts = [
         pd.DataFrame(matrix.values, index, columns, copy=False)

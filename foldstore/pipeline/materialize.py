@@ -76,9 +76,7 @@ def materialize(
     executor: Executor | None = None,
 ) -> list[Materialized]:
     """Compute what the dataset's proteins lack of these sets. Return their versions, in order."""
-    requests = parse_sets(sets)
-    if not requests:
-        raise UsageError("name at least one feature set; `foldstore features` lists them")
+    requests = _requests(sets)
     with store.reading() as db:
         dataset = find_dataset(db, dataset)
         sources, ids = choose_sources(db, dataset, source), member_ids(db, dataset)
@@ -104,6 +102,15 @@ def materialize(
         return [_account(db, *plan, ids, new) for plan, new in zip(plans, written, strict=True)]
 
 
+def complete_versions(
+    db: Connection, dataset: str, sets: Sets, source: SourceChoice, ids: Ids
+) -> list[FeatureVersion]:
+    """The versions of these sets if `materialize` has nothing to do for the proteins, else none."""
+    sources = choose_sources(db, dataset, source)
+    plans = [_plan(db, request, dataset, sources) for request in _requests(sets)]
+    return [each.version for each in _if_complete(db, plans, ids)]
+
+
 def distinct_columns(versions: Sequence[FeatureVersion]) -> list[list[str]]:
     """Each version's column names. Those that clash get the name of their version in front."""
     uses = Counter(name for version in versions for name in version.columns)
@@ -111,6 +118,12 @@ def distinct_columns(versions: Sequence[FeatureVersion]) -> list[list[str]]:
         [f"{version.view}." * (uses[name] > 1) + name for name in version.columns]
         for version in versions
     ]
+
+
+def _requests(sets: Sets) -> list[Request]:
+    if requests := parse_sets(sets):
+        return requests
+    raise UsageError("name at least one feature set; `foldstore features` lists them")
 
 
 def _plan(

@@ -9,8 +9,8 @@ import threading
 import time
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -33,8 +33,9 @@ SETTINGS: dict[str, Any] = {
     "allow_persistent_secrets": False,
 }
 
-# Each commit rewrites a table's last row group, so small groups keep small writes cheap.
-FILE_OPTIONS = "storage_version 'v1.5.0', row_group_size 16384"
+# A commit may rewrite a table's last row group, so small groups keep small writes cheap.
+# One group's column of DOUBLEs just fills a block.
+FILE_OPTIONS = "storage_version 'v1.5.0', row_group_size 30720"
 
 # The file lock does not keep two threads of one process apart.
 _THREAD_LOCKS: defaultdict[Path, threading.RLock] = defaultdict(threading.RLock)
@@ -203,14 +204,27 @@ class Store:
             raise StoreError(f"cannot use {self.path}: {error}") from error
 
 
-@contextmanager
-def cursors(db: Connection, number: int) -> Iterator[list[Connection]]:
-    """A connection for each of several threads, which does its own work alone."""
-    # DuckDB's threads spin while a streamed result waits for its reader.
-    db.execute("set threads = 1")
-    with ExitStack() as stack:
-        yield [stack.enter_context(db.cursor()).execute(f"use {CATALOG}") for _ in range(number)]
-    db.execute("reset threads")
+def in_parallel(
+    db: Connection,
+    read: Callable[[Connection, T], None],
+    items: Sequence[T],
+    threads: int,
+    memory: int,
+) -> None:
+    """Call `read` for each item, on threads that have a cursor and `memory` bytes each."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def run(item: T) -> None:
+        with db.cursor() as own:
+            read(own.execute(f"use {CATALOG}"), item)
+
+    [(limit,)] = db.execute("select current_setting('memory_limit')").fetchall()
+    # DuckDB's threads spin while a streamed result waits for its reader. Without a limit it keeps
+    # every block that it has read, and touching new memory takes longer than the reading.
+    db.execute(f"set threads = 1; set memory_limit = '{threads * memory} bytes'")
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(run, items))
+    db.execute(f"reset threads; set memory_limit = '{limit}'")
 
 
 def literal(text: str) -> str:

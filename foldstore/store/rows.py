@@ -21,6 +21,11 @@ def staged(db: Connection, name: str, columns: Mapping[str, Any]) -> Iterator[No
     db.unregister(name)
 
 
+def within(ids: Ids) -> str:
+    """A SQL condition that holds for these proteins, and for any between them."""
+    return f"protein_id between {ids.min()} and {ids.max()}"
+
+
 @contextmanager
 def among(db: Connection, protein_ids: Sequence[int] | Ids) -> Iterator[str]:
     """Give a SQL condition that holds for these proteins. Its bounds spare a scan of the rest."""
@@ -28,12 +33,11 @@ def among(db: Connection, protein_ids: Sequence[int] | Ids) -> Iterator[str]:
     if not len(ids):
         yield "false"
         return
-    bounds = f"protein_id between {ids.min()} and {ids.max()}"
     if (np.diff(ids) == 1).all():
-        yield bounds
+        yield within(ids)
         return
     with staged(db, "wanted", {"id": ids}):
-        yield f"{bounds} and protein_id in (from wanted)"
+        yield f"{within(ids)} and protein_id in (from wanted)"
 
 
 def insert(db: Connection, table: str, columns: Mapping[str, Any]) -> None:

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from foldstore.features.contract import Matrix
 from foldstore.features.labels import column_names
 from foldstore.store.connection import Connection
+from foldstore.store.matrices import read_matrix
 from foldstore.store.rows import Ids, fetch_ids
-from foldstore.store.values import append_rows, choose_layout, held_ids, read_matrix
+from foldstore.store.values import append_rows, choose_layout, held_ids
 from foldstore.store.versions import (
     Definition,
     FeatureVersion,

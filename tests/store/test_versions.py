@@ -7,7 +7,7 @@ from foldstore.batch import Batch
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.features.catalogue import builtin_sets
 from foldstore.pipeline import fill
-from foldstore.store import values
+from foldstore.store import matrices
 
 A, B, C = "MKVLAAGIWDE", "GSHMTEYKLVV", "ACDEFGHIKLM"
 HELIX, STRAND = "CHHHHHHHHHC", "CEEEECCEEEC"
@@ -97,11 +97,23 @@ def test_the_short_name_stays_with_the_first_default_variant(db, ss2):
 @pytest.mark.parametrize("name", ["aac", "ctdd", "dpc"])
 def test_sql_and_frames_agree_for_any_workers(db, name, monkeypatch):
     monkeypatch.setattr(fill, "_TASK_RESIDUES", 12)
-    monkeypatch.setattr(values, "_VALUES_PER_THREAD", 20)
+    monkeypatch.setattr(matrices, "_MANY_VALUES", 20)
     db.materialize(name, workers=3)
     expected = builtin_sets()[name].compute(Batch([A, B, C])).values
     assert np.array_equal(db.frame("d", name), expected)
     assert np.array_equal(table(db, name), expected)
+
+
+@pytest.mark.parametrize("name", ["ctdd", "dpc", "ss_content"])
+def test_a_read_in_pieces_equals_a_plain_one(db, name, write, monkeypatch):
+    db.load(write("short.fa", ">short\nX\n"), dataset="d")
+    [made] = db.materialize(name)
+    monkeypatch.setattr(matrices, "_MANY_VALUES", 0)
+    for ids in ([1, 3], [4, 1, 4, 9], [3], [2, 3, 4]):
+        with db.store.reading() as connection:
+            plain, pieced = (matrices.read_matrix(connection, made.version, ids, n) for n in (0, 3))
+        assert np.array_equal(plain.values, pieced.values, equal_nan=True)
+        assert plain.reasons == pieced.reasons
 
 
 def test_work_on_an_input_that_is_replaced_meanwhile_is_done_again(db, ss2, monkeypatch):

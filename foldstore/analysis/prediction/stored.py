@@ -35,10 +35,10 @@ from foldstore.predictors.esm.structure import PredictedStructure
 from foldstore.records import Entry, Match, Record, Reject
 from foldstore.store import Store
 from foldstore.store.datasets import SourceChoice, find_dataset, member_names
+from foldstore.store.matrices import read_matrix
 from foldstore.store.models import Answer, read_answers, write_answers
 from foldstore.store.rows import Ids
 from foldstore.store.tracks import read_batch, read_tracks
-from foldstore.store.values import read_matrix
 from foldstore.text import count
 
 if TYPE_CHECKING:

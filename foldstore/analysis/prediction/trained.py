@@ -21,9 +21,9 @@ from foldstore.pipeline.workers import Workers
 from foldstore.predictors.aligner import align
 from foldstore.store import Store
 from foldstore.store.datasets import SourceChoice
+from foldstore.store.matrices import read_matrix
 from foldstore.store.rows import Ids
 from foldstore.store.tracks import read_batch
-from foldstore.store.values import read_matrix
 
 
 class Predictor:

@@ -19,8 +19,8 @@ from foldstore.errors import FoldstoreError, UsageError
 from foldstore.pipeline.materialize import materialize
 from foldstore.store import Store
 from foldstore.store.datasets import choose_sources, find_dataset, read_members
+from foldstore.store.matrices import read_matrix
 from foldstore.store.tracks import read_batch
-from foldstore.store.values import read_matrix
 from foldstore.store.versions import FeatureVersion, find_version
 
 MOST_RANKED = 30

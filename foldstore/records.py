@@ -19,7 +19,7 @@ class Label:
     superfamily: str | None = None
     family: str | None = None
     scheme: str = "scop"
-    """scop, scop2 or cath."""
+    """That of the class: scop, scop2, cath or custom."""
     source: str | None = None
     """The release that the file names, such as scope-2.08."""
 
@@ -59,6 +59,8 @@ class Entry:
     """Whether the tracks come from an experimental structure."""
     origin: str | None = None
     """The same for all chains and domains of one structure, which share a coordinate frame."""
+    beside: tuple["Entry", ...] = ()
+    """The tracks of further sources, in a row of a table."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -16,8 +16,9 @@ _NAMES = {
         proteinseq aminoacids primarysequence primarystructure primary seqres residues aa input
         peptide""",
     "ss": """ss ss3 secondarystructure secstr secstruct sst3 q3 predictedss sspred ss3pred
-        predictedsecondarystructure psipred psipredprediction psipredss dssp3 dssp observedss""",
-    "ss8": "ss8 sst8 q8 dssp8",
+        predictedsecondarystructure psipred psipredprediction psipredss psipredss3 sspsipred
+        dssp3 dsspss3 dssp dsspss ssdssp observedss observedsecondarystructure""",
+    "ss8": "ss8 sst8 q8 dssp8 dsspss8",
     "class": """class structuralclass actualstructuralclass scopclass scopeclass structureclass
         proteinclass classlabel classname cathclass""",
     "fold": "fold scopfold scopefold actualfold foldid foldlabel foldname",

@@ -100,8 +100,7 @@ def combine_labels(
     fold, superfamily, family = (
         known or text or None for known, text in zip(given, levels, strict=True)
     )
-    own_fold = fold != best.fold
-    return Label(best.class_, fold, superfamily, family, "custom" if own_fold else best.scheme)
+    return Label(best.class_, fold, superfamily, family, best.scheme)
 
 
 def _parse_code(text: str) -> Label | None:

@@ -27,9 +27,21 @@ _SPLITS = {
     **dict.fromkeys(("train", "training", "trainset", "trainingset"), "train"),
     **dict.fromkeys(("test", "testing", "testset", "testingset"), "test"),
 }
+_STATES = ("ss", "ss8")
+# The word in a column's name that tells who made its states, and whether they are observed.
+_MAKERS = {"": False, "psipred": False, "dssp": True, "observed": True}
 _HELD_OUT = frozenset(("val", "valid", "validation", "dev"))
 _SUMMARIES = frozenset(("total", "sum", "mean", "average"))
 _MANGLED_ID = re.compile(r"\d([.,]\d+)?[eE]\+\d+|\d{4}-\d\d-\d\d 00:00:00|\d\d?-[A-Z][a-z]{2}")
+
+
+@dataclass(frozen=True, slots=True)
+class _Maker:
+    """The columns of states and angles that one source gave."""
+
+    source: str | None
+    observed: bool
+    roles: dict[str, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +49,8 @@ class _Layout:
     roles: dict[str, int]
     attributes: tuple[tuple[str, int], ...]
     scheme: str
-    source: str | None
-    observed: bool
+    makers: tuple[_Maker, ...]
+    """At least one. Those that predict come first."""
 
 
 def parse_table(stream: Stream, name: str) -> Iterator[Record]:
@@ -81,26 +93,23 @@ def parse_rows(table: Table) -> Iterator[Record]:
 
 def _find_layout(header: Sequence[str], sample: Sequence[list[str]]) -> _Layout:
     roles, keys = find_roles(header), [column_key(name) for name in header]
+    columns = [[row[i] for row in sample if row[i] not in _MISSING] for i in range(len(header))]
 
     def values(role: str) -> list[str]:
-        cells = (row[roles[role]] for row in sample) if role in roles else ()
-        return [cell for cell in cells if cell not in _MISSING]
+        return columns[roles[role]] if role in roles else []
 
     def mostly(role: str, test: Callable[[str], object]) -> bool:
-        return 2 * sum(bool(test(cell)) for cell in values(role)) > len(values(role))
+        return _mostly(values(role), test)
 
-    # A column such as "residues" or "ss" may hold a count or a fraction, and is then an attribute.
-    for role in ("sequence", "ss", "ss8"):
-        if mostly(role, lambda cell: cell[0].isdigit()):
-            del roles[role]
-    if "phi" in keys and "psi" in keys:
-        roles |= {"phi": keys.index("phi"), "psi": keys.index("psi")}
-        if not mostly("phi", lambda cell: " " in cell):
-            del roles["phi"], roles["psi"]
+    if _holds_numbers(columns, roles.get("sequence")):
+        del roles["sequence"]
+    roles = {role: index for role, index in roles.items() if role not in _STATES}
+    makers = _find_makers(header, columns)
     chains = [index for index, key in enumerate(keys) if key in ("chain", "chainid")]
     if chains and keys[roles["id"]].startswith("pdb") and mostly("id", lambda code: len(code) == 4):
         roles["chain"] = chains[0]
     used = {index for role, index in roles.items() if role not in ("label", "set")}
+    used.update(index for maker in makers for index in maker.roles.values())
     if mostly("label", lambda cell: "." in cell and (parse_sccs(cell) or parse_cath_code(cell))):
         roles.setdefault("sccs", roles["label"])
     elif class_scheme(values("label")) != "custom":
@@ -108,15 +117,41 @@ def _find_layout(header: Sequence[str], sample: Sequence[list[str]]) -> _Layout:
     if values("set") and all(column_key(cell) in _SPLITS for cell in values("set")):
         roles.setdefault("split", roles["set"])
 
-    states = keys[roles.get("ss", roles.get("ss8", roles["id"]))]
-    source = next((program for program in ("psipred", "dssp") if program in states), None)
     return _Layout(
         roles,
         tuple((name, index) for index, name in enumerate(header) if name and index not in used),
         class_scheme(values("class")),
-        source,
-        observed=source == "dssp" or "observed" in states,
+        makers,
     )
+
+
+def _find_makers(header: Sequence[str], columns: Sequence[list[str]]) -> tuple[_Maker, ...]:
+    """Sort the columns of states by the program that their names give."""
+    keys = [column_key(name) for name in header]
+    told = [next((word for word in _MAKERS if word and word in key), "") for key in keys]
+    makers: list[_Maker] = []
+    for word, observed in _MAKERS.items():
+        own = [
+            name if each == word and not _holds_numbers(columns, index) else ""
+            for index, (name, each) in enumerate(zip(header, told, strict=True))
+        ]
+        if roles := {role: i for role, i in find_roles(own).items() if role in _STATES}:
+            is_named = word != "observed" or makers
+            makers.append(_Maker(word if word and is_named else None, observed, roles))
+    makers = makers or [_Maker(None, False, {})]
+    if "phi" in keys and "psi" in keys and _mostly(columns[keys.index("phi")], lambda c: " " in c):
+        # Beside observed states, angles are observed too.
+        makers[-1].roles.update(phi=keys.index("phi"), psi=keys.index("psi"))
+    return tuple(makers)
+
+
+def _mostly(cells: Sequence[str], test: Callable[[str], object]) -> bool:
+    return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
+
+
+def _holds_numbers(columns: Sequence[list[str]], index: int | None) -> bool:
+    """A column such as "residues" or "ss" may hold a count or a fraction, as an attribute."""
+    return index is not None and _mostly(columns[index], lambda cell: cell[0].isdigit())
 
 
 def _parse_row(row: Row, layout: _Layout) -> Entry:
@@ -125,10 +160,7 @@ def _parse_row(row: Row, layout: _Layout) -> Entry:
     name, aliases = _parse_id(cells[layout.roles["id"]], given.get("chain"))
     sequence = parse_sequence(given["sequence"]) if "sequence" in given else None
     levels = given.get("fold", ""), given.get("superfamily", ""), given.get("family", "")
-    tracks = _parse_tracks(given, sequence) if "ss" in given or "ss8" in given else ()
-    if "phi" in given or "psi" in given:
-        length = len(sequence or given.get("phi", "").split())
-        tracks += (Torsions(*(_parse_angles(given, name, length) for name in ("phi", "psi"))),)
+    first, *others = layout.makers
     attributes = [(key, cells[i]) for key, i in layout.attributes if cells[i] not in _NO_ATTRIBUTE]
     if given.get("split", "").lower() in _HELD_OUT:
         attributes.append(("split", given.pop("split")))
@@ -141,9 +173,10 @@ def _parse_row(row: Row, layout: _Layout) -> Entry:
         combine_labels(layout.scheme, given.get("class", ""), levels, given.get("sccs", "")),
         _parse_split(given["split"]) if "split" in given else None,
         tuple(attributes),
-        tracks,
-        layout.source,
-        layout.observed,
+        _parse_tracks(cells, first, sequence) if first.roles else (),
+        first.source,
+        first.observed,
+        beside=tuple(_beside(cells, maker, sequence) for maker in others) if others else (),
     )
 
 
@@ -170,13 +203,29 @@ def _parse_split(text: str) -> str:
     return split
 
 
-def _parse_tracks(given: dict[str, str], sequence: str | None) -> tuple[Track, ...]:
+def _beside(cells: list[str], maker: _Maker, sequence: str | None) -> Entry:
+    tracks = _parse_tracks(cells, maker, sequence)
+    return Entry("", sequence, tracks=tracks, source=maker.source, observed=maker.observed)
+
+
+def _parse_tracks(cells: list[str], maker: _Maker, sequence: str | None) -> tuple[Track, ...]:
+    given = {role: cells[i] for role, i in maker.roles.items() if cells[i] not in _MISSING}
+    tracks: tuple[Track, ...] = ()
+    if "ss" in given or "ss8" in given:
+        tracks += (_parse_states(given, sequence),)
+    if "phi" in given or "psi" in given:
+        length = len(sequence or given.get("phi", "").split())
+        tracks += (Torsions(*(_parse_angles(given, name, length) for name in ("phi", "psi"))),)
+    return tracks
+
+
+def _parse_states(given: dict[str, str], sequence: str | None) -> SecondaryStructure:
     length = len(sequence or given.get("ss") or given["ss8"])
     if "ss8" not in given:
-        return (parse_states(given["ss"], length),)
+        return parse_states(given["ss"], length)
     eight = parse_states(given["ss8"], length, eight=True)
     three = parse_states(given["ss"], length) if "ss" in given else eight
-    return (SecondaryStructure(three.ss3, eight.ss8),)
+    return SecondaryStructure(three.ss3, eight.ss8)
 
 
 def _parse_angles(given: dict[str, str], column: str, length: int) -> Floats:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from foldstore.pipeline.loading import Loading
 from foldstore.pipeline.matching import Roster
-from foldstore.pipeline.merge import Loading
 from foldstore.pipeline.reading import Item
 from foldstore.records import Entry, Match, Reject, Structure
 from foldstore.store import Connection

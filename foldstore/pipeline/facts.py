@@ -76,8 +76,9 @@ def combine(old: Any, new: Any) -> Any | None:
         return track and (old if track is old.track else replace(old, track=track))
     if isinstance(old, Label):
         # A table of classes and one of a lab's own fold names describe the same proteins.
-        scheme = old.scheme if "custom" in (old.scheme, new.scheme) else new.scheme
-        new = replace(new, source=old.source, scheme=scheme)
+        if new.class_ and not old.class_:
+            old = replace(old, scheme=new.scheme)
+        new = replace(new, source=old.source, scheme=old.scheme)
     added = {}
     for name in (each.name for each in fields(old)):
         ours, theirs = getattr(old, name), getattr(new, name)
@@ -100,7 +101,7 @@ def contradiction(key: Key, old: Fact, new: Fact) -> str:
 
 def _finest(label: Label) -> str:
     levels = [each for each in (label.class_, label.fold, label.superfamily, label.family) if each]
-    return ", ".join(levels) if label.scheme == "custom" else "".join(levels[-1:])
+    return levels[-1] if all(map(levels[-1].startswith, levels)) else ", ".join(levels)
 
 
 def _equal(ours: Any, theirs: Any) -> bool:

@@ -9,7 +9,7 @@ from foldstore.errors import FoldstoreError, UsageError, unknown_name
 from foldstore.loaders.benchmarks import BENCHMARKS, BenchmarkFile, parse_benchmark
 from foldstore.pipeline.account import Loaded
 from foldstore.pipeline.load import load_records
-from foldstore.pipeline.merge import Loading
+from foldstore.pipeline.loading import Loading
 from foldstore.store import Store
 
 

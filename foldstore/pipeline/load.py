@@ -13,8 +13,10 @@ from foldstore.errors import FoldstoreError, FormatError, UsageError
 from foldstore.loaders.containers import walk_files
 from foldstore.pipeline.account import Loaded
 from foldstore.pipeline.cutting import cut_structures
-from foldstore.pipeline.merge import Loading, Merge, SourceTaken
+from foldstore.pipeline.loading import Loading, SourceTaken
+from foldstore.pipeline.merge import Merge
 from foldstore.pipeline.reading import Item, read_files
+from foldstore.pipeline.schemes import settle_scheme, sort_labels
 from foldstore.pipeline.spool import Spool
 from foldstore.pipeline.workers import Workers
 from foldstore.progress import progress
@@ -170,6 +172,7 @@ class _Load:
         labels = [source for kind, source in loading.sources if kind == "labels"]
         meant = [] if dataset == DEFAULT_DATASET else list(self.classified)
         classifications.settle_labels(db, dataset, labels, meant, aside=bool(loading.source))
+        settle_scheme(db, loading)
         chosen = choose_sources(db, dataset)
         notes += sorted(loading.notes)
         for kind, source in loading.sources:
@@ -226,6 +229,9 @@ class _Load:
             if not items:
                 continue
             sources = [loading.source or source or loading.dataset for source in named]
+            if loading.source and what == "domains":
+                offers = [(loading.source, domain.label) for _, domain in domains]
+                sources = [*map(sort_labels(db, loading, offers).__getitem__, offers)]
             for index in cast(Any, add)(db, [each for _, each in items], sources, loading.replace):
                 file, record = items[index]
                 name = record.node if isinstance(record, NodeName) else record.name

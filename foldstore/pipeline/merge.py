@@ -1,57 +1,25 @@
 """Merging a chunk of entries into a dataset. An entry goes in whole, or not at all."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from foldstore.batch import take_residues, track_fields
+from foldstore.batch import track_fields
 from foldstore.errors import FormatError
 from foldstore.loaders.psipred import FIRST_PASS
 from foldstore.pipeline.facts import Fact, Facts, Key, combine, contradiction
+from foldstore.pipeline.loading import Loading, SourceTaken
 from foldstore.pipeline.matching import Roster
+from foldstore.pipeline.placing import difference, moved_tracks, placed
+from foldstore.pipeline.schemes import sort_labels
 from foldstore.records import Entry, Match
 from foldstore.store import Connection, proteins
 from foldstore.store.datasets import Standing, add_dataset, remember_source
+from foldstore.store.imports import inherit_rows
 from foldstore.store.proteins import Member
 from foldstore.store.removal import retire_proteins, retire_tracks
 from foldstore.store.rows import advance_counter, read_counter
 from foldstore.store.tracks import StoredTrack
-from foldstore.tracks import TRACK_TYPES, Track
-
-
-@dataclass
-class Loading:
-    """What one load was asked for, and what its chunks must know of those before them."""
-
-    dataset: str
-    source: str | None = None
-    split: str | None = None
-    replace: bool = False
-    description: str = ""
-    claims: set[tuple[str, Key]] = field(default_factory=set)
-    """What this load has said of each name, and so may not replace again."""
-    file_starts: dict[str, int] = field(default_factory=dict)
-    """The position at which each file's new members start."""
-    tally: Counter[Key] = field(default_factory=Counter)
-    """How many of each thing were new, replaced or unchanged."""
-    stale: set[int] = field(default_factory=set)
-    """Proteins whose input was replaced."""
-    sources: dict[Key, None] = field(default_factory=dict)
-    """Each kind and source that it has given."""
-    notes: set[str] = field(default_factory=set)
-    foreign: set[str] = field(default_factory=set)
-    """Sources of tracks that other datasets use, and this one does not."""
-    aside: set[str] = field(default_factory=set)
-    """Sources whose tracks this dataset keeps under `own_name`."""
-
-    def own_name(self, source: str) -> str:
-        return f"{source}-{self.dataset}".lower().replace(",", "-").replace("=", "-")
-
-
-class SourceTaken(Exception):
-    """Another dataset has another run of the same program for a protein that they share."""
-
+from foldstore.tracks import TRACK_TYPES
 
 _SEQUENCE, _SPLIT = ("sequence", ""), ("split", "")
 
@@ -75,12 +43,16 @@ class Merge:
             loose = {m.name for m in members if m.brought_by and (m.name, m.sequence) not in given}
             ids = [id for (name, _), id in self._ids.items() if loose and name in loose | names]
             self._facts.read_tracks(TRACK_TYPES.keys() - kinds, ids)
+        labels = ((loading.source_of_label(each), each.label) for each in entries if each.label)
+        self._label_sources = sort_labels(db, loading, labels)
         self._first = self._last = read_counter(db, "serial")
         self._stored = {each.protein_id for each in members}
         self._new: list[Member] = []
         self._changed: dict[int, Member | None] = {}
         self._sources: dict[tuple[str, str, Standing], None] = {}
         self._successors: dict[int, int] = {}
+        self._forebears: dict[int, int] = {}
+        """For each protein that got its full sequence or its proper name, the id that it had."""
 
     def add(self, file: str, entry: Entry, *, by_sequence: bool) -> bool:
         """Take an entry or raise `FormatError`. Return False if it must wait for `by_sequence`."""
@@ -117,7 +89,9 @@ class Merge:
     def _meet(self, member: Member, entry: Entry) -> None:
         """Settle whose sequence stands: the member's or the entry's."""
         sequence = entry.sequence or member.sequence
-        for track in () if entry.sequence else entry.tracks:
+        for track in (
+            () if entry.sequence else (t for e in (entry, *entry.beside) for t in e.tracks)
+        ):
             if (length := len(next(iter(track_fields(track).values())))) != len(sequence):
                 raise FormatError(f"its {track.kind} has {length} residues, not {len(sequence)}")
         is_fuller = entry.match == Match.RESIDUES_SEEN and len(sequence) > len(member.sequence)
@@ -127,20 +101,22 @@ class Merge:
             self._enter(member, entry)
             return
         try:
-            if outranks:
-                moved = self._moved_tracks(member, sequence)
-                self._enter(self._protein(name, sequence, entry), entry, member, moved)
-                return
-            entry = _placed(entry, member.sequence)
+            if not outranks:
+                entry = placed(entry, member.sequence)
+            else:
+                moved = moved_tracks(member, self._facts.of(member.protein_id), sequence)
         except FormatError as error:
             may_give_sequence = entry.match <= member.brought_by
-            if not (may_give_sequence and self._may_replace(member, _SEQUENCE)):
-                advice = self._advice(member, _SEQUENCE) if may_give_sequence else ""
-                reason = _difference(sequence, member.sequence) if outranks else str(error)
+            if not (may_give_sequence and self._loading.may_replace(member, _SEQUENCE)):
+                advice = self._loading.advice(member, _SEQUENCE) if may_give_sequence else ""
+                reason = difference(sequence, member.sequence) if outranks else str(error)
                 raise FormatError(reason + advice) from None
             self._enter(self._protein(name, sequence, entry), entry, member)
         else:
-            self._enter(member, entry)
+            if outranks:
+                self._enter(self._protein(name, sequence, entry), entry, member, moved)
+            else:
+                self._enter(member, entry)
 
     def _protein(self, name: str, sequence: str, entry: Entry) -> Member:
         protein_id = self._ids.get((name, sequence)) or self._serial()
@@ -177,6 +153,9 @@ class Merge:
             self._changed[former.protein_id] = None
             self._successors[former.protein_id] = member.protein_id
             outcome = "replaced" if tracks is None else "completed"
+            forebear = self._forebears.pop(former.protein_id, former.protein_id)
+            if outcome == "completed":
+                self._forebears[member.protein_id] = forebear
         if not member.places:
             self._admit(member, former)
         if outcome != "unchanged" or entry.match == Match.DECLARES:
@@ -204,25 +183,26 @@ class Merge:
 
     def _place(self, member: Member, split: str) -> None:
         splits = [each for each, _ in member.places]
-        if splits == [None] or (splits != [split] and self._may_replace(member, _SPLIT)):
+        if splits == [None] or (splits != [split] and self._loading.may_replace(member, _SPLIT)):
             member.places = [(split, member.places[0][1])]
             self._changed[member.protein_id] = member
         elif split not in splits:
             member.places.append((split, self._serial()))
             self._changed[member.protein_id] = member
             self._loading.tally["proteins", "now in both splits"] += 1
-        self._claim(member, _SPLIT)
+        self._loading.claim(member, _SPLIT)
 
     def _offered(self, entry: Entry) -> dict[Key, Fact]:
         loading = self._loading
         facts: dict[Key, Fact] = {("attribute", name): value for name, value in entry.attributes}
         if entry.label:
-            facts["labels", loading.source or entry.label.source or loading.dataset] = entry.label
-        source, origin = loading.source or entry.source or loading.dataset, _origin(entry)
-        if source in loading.aside:
-            source = loading.own_name(source)
-        for track in entry.tracks:
-            facts[track.kind, source] = StoredTrack(0, source, entry.observed, origin, None, track)
+            source = self._label_sources[loading.source_of_label(entry), entry.label]
+            facts["labels", source] = entry.label
+        for part in (entry, *entry.beside):
+            for track in part.tracks:
+                source = loading.source_of_tracks(part, beside=part is not entry)
+                stored = StoredTrack(0, source, part.observed, _origin(entry), None, track)
+                facts[track.kind, source] = stored
         return facts
 
     def _compare(
@@ -239,15 +219,15 @@ class Merge:
                 changes[key] = ("unchanged" if both is old else "completed", both)
             elif self._is_foreign(member, key):
                 raise SourceTaken(key[1])
-            elif self._may_replace(member, key):
+            elif self._loading.may_replace(member, key):
                 changes[key] = ("replaced", new)
             else:
-                raise FormatError(contradiction(key, old, new) + self._advice(member, key))
+                raise FormatError(contradiction(key, old, new) + self._loading.advice(member, key))
         return changes
 
     def _accept(self, member: Member, entry: Entry, changes: dict[Key, tuple[str, Fact]]) -> None:
         if entry.sequence:
-            self._claim(member, _SEQUENCE)
+            self._loading.claim(member, _SEQUENCE)
         for key, (outcome, fact) in changes.items():
             kind, name = key
             if outcome != "unchanged":
@@ -256,8 +236,8 @@ class Merge:
                 self._loading.tally[f"attribute {name}", outcome] += 1
             else:
                 self._loading.tally[f"{kind} from {name}", outcome] += 1
-                self._sources[kind, name, _standing(kind, entry)] = None
-            self._claim(member, key)
+                self._sources[kind, name, _standing(fact, entry)] = None
+            self._loading.claim(member, key)
 
     def _is_foreign(self, member: Member, key: Key) -> bool:
         is_stored = self._facts.is_stored(member.protein_id, key)
@@ -268,39 +248,10 @@ class Merge:
         held = self._facts.of(twin.protein_id)
         return all(
             old.origin == _origin(entry)
-            or (old.origin != twin.name and self._may_replace(twin, key))
+            or (old.origin != twin.name and self._loading.may_replace(twin, key))
             for key in self._offered(entry)
             if isinstance(old := held.get(key), StoredTrack)
         )
-
-    def _moved_tracks(self, member: Member, sequence: str) -> dict[Key, Fact]:
-        """The member's tracks along a fuller sequence, but for those derived from the old one."""
-        loaded = {
-            key: fact
-            for key, fact in self._facts.of(member.protein_id).items()
-            if isinstance(fact, StoredTrack) and (fact.origin or sequence == member.sequence)
-        }
-        tracks: tuple[Track, ...] = tuple(fact.track for fact in loaded.values())
-        as_loaded = Entry(
-            member.name, member.sequence, match=Match(member.brought_by), tracks=tracks
-        )
-        moved = zip(loaded.items(), _placed(as_loaded, sequence).tracks, strict=True)
-        return {key: replace(fact, track=track) for (key, fact), track in moved}
-
-    def _claim(self, member: Member, key: Key) -> None:
-        if self._loading.replace:
-            self._loading.claims.add((member.name, key))
-
-    def _may_replace(self, member: Member, key: Key) -> bool:
-        return self._loading.replace and (member.name, key) not in self._loading.claims
-
-    def _advice(self, member: Member, key: Key) -> str:
-        if self._loading.replace:
-            return f"; this load has already given {member.name} the other"
-        if member.places and member.places[0][1] >= next(iter(self._loading.file_starts.values())):
-            return f"; this load has the name {member.name} twice, so remove or rename one"
-        beside = "--dataset" if key[0] in ("sequence", "attribute") else "--source"
-        return f"; take the new one with --replace, or keep both with another {beside}"
 
     def write(self) -> None:
         db, dataset = self._db, self._loading.dataset
@@ -312,7 +263,8 @@ class Merge:
             proteins.write_memberships(db, dataset, members, self._changed.keys() & self._stored)
         if aliases := [(each.protein_id, alias) for each in members for alias in each.aliases]:
             proteins.add_aliases(db, aliases)
-        for kind, source, standing in self._sources:
+        others = {taker for (meant, _), taker in self._label_sources.items() if taker != meant}
+        for kind, source, standing in sorted(self._sources, key=lambda each: each[1] in others):
             remember_source(db, dataset, kind, source, standing)
             self._loading.sources[kind, source] = None
             self._loading.foreign.discard(source)
@@ -321,35 +273,15 @@ class Merge:
             retire_tracks(db, replaced)
         if self._successors:
             self._loading.stale.update(self._successors.values())
+            inherit_rows(db, self._forebears)
             retire_proteins(db, dataset, list(self._successors))
 
 
-def _standing(kind: str, entry: Entry) -> Standing:
-    if entry.observed and kind != "labels":
+def _standing(fact: Fact, entry: Entry) -> Standing:
+    if isinstance(fact, StoredTrack) and fact.observed:
         return Standing.OBSERVED
     return Standing.FIRST_PASS if entry.source == FIRST_PASS else Standing.OWN
 
 
 def _origin(entry: Entry) -> str:
     return entry.origin or entry.name
-
-
-def _placed(entry: Entry, sequence: str) -> Entry:
-    """The entry with its tracks laid along a member's sequence."""
-    if entry.sequence == sequence:
-        return entry
-    if entry.match == Match.DECLARES:
-        raise FormatError(_difference(entry.sequence or "", sequence))
-    from foldstore.loaders.placement import place_residues
-
-    residues = place_residues(entry, sequence)
-    return replace(entry, tracks=tuple(take_residues(each, residues) for each in entry.tracks))
-
-
-def _difference(ours: str, stored: str) -> str:
-    shared = len([*takewhile(bool, map(str.__eq__, ours, stored))])
-    letters = [each[shared : shared + 1] or "the end" for each in (ours, stored)]
-    return (
-        f"the dataset has another sequence under this name: at residue {shared + 1} this has "
-        f"{letters[0]}, and that has {letters[1]}"
-    )

@@ -82,6 +82,22 @@ def read_domains(
     }
 
 
+def sample_labels(db: Connection, source: str) -> list[Label]:
+    """Enough of a source's labels to show each level that it has."""
+    levels = ("class", "fold", "superfamily", "family")
+    read = f"(select {', '.join(levels)}, scheme from _store.{{}} where source = $1 {{}} limit 1)"
+    parts = [read.format("labels", f"and {level} is not null") for level in levels]
+    query = " union all ".join([*parts, read.format("domains", "")])
+    return [Label(*row) for row in db.execute(query, [source]).fetchall()]
+
+
+def switch_labels(
+    db: Connection, dataset: str, source: str, standing: Standing = Standing.OWN
+) -> None:
+    db.execute("delete from _store.sources where dataset = ? and kind = 'labels'", [dataset])
+    remember_source(db, dataset, "labels", source, standing)
+
+
 def settle_labels(
     db: Connection, dataset: str, own: Sequence[str], meant: Collection[str], *, aside: bool
 ) -> None:
@@ -106,5 +122,4 @@ def settle_labels(
         if not covered[current]:
             offers += [(name, Standing.CLASSIFICATION) for name in classifications if covered[name]]
         for source, standing in offers[:1]:
-            db.execute("delete from _store.sources where dataset = ? and kind = 'labels'", [each])
-            remember_source(db, each, "labels", source, standing)
+            switch_labels(db, each, source, standing)

@@ -87,7 +87,7 @@ def test_other_classes_are_never_taken_for_scops():
 def test_levels_of_a_label():
     assert labels("fold", "c.1") == [Label("c", "c.1")]
     assert labels("sccs", "c.1.2.3") == labels("label", "c.1.2.3") == labels("family", "c.1.2.3")
-    assert labels("class,fold", "α/β,TIM barrel") == [Label("c", "TIM barrel", scheme="custom")]
+    assert labels("class,fold", "α/β,TIM barrel") == [Label("c", "TIM barrel")]
     assert labels("sccs", "3.20.20.70") == [Label("3", "3.20.20", "3.20.20.70", scheme="cath")]
     assert "disagree" in labels("class,sccs", "a,c.1.2.3")[0]
     assert "no sccs" in labels("sccs", "c-1")[0]

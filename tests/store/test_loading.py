@@ -234,3 +234,99 @@ def test_a_table_may_hold_torsions(db, write):
     [(_, _, reason)] = db.load(write("a.csv", "\n".join(lines))).rejects
     assert "each of 3 residues" in reason
     assert rows(db, "select phi, psi from residues") == [("", 140), (-60, -45.5), (-60, "")]
+
+
+def scheme_rows(db):
+    query = "select source, scheme, name, class, fold from labels join proteins using (protein_id)"
+    return rows(db, f"{query} order by all")
+
+
+def test_each_scheme_of_labels_is_a_source_of_its_own(db, write):
+    db.load(write("a.csv", f"id,sequence,class\np1,{A},all-alpha\n"), dataset="d")
+    cath = write("b.csv", f"id,sequence,class\np1,{A},Mainly Alpha\np2,{B},Mainly Alpha\n")
+    own = write("c.csv", "id,sequence,class\np3,MKV,1\n")
+    for _ in range(2):
+        loaded = db.load(cath, own, dataset="d")
+        assert not loaded.rejects
+        assert "kept as source d-cath" in str(loaded)
+        assert scheme_rows(db) == [
+            ("d", "scop", "p1", "a", ""),
+            ("d-cath", "cath", "p1", "1", ""),
+            ("d-cath", "cath", "p2", "1", ""),
+            ("d-custom", "custom", "p3", "1", ""),
+        ]
+    assert db.members()["class"].fillna("").tolist() == ["a", "", ""]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_own_fold_names_may_stand_below_scops_classes_but_not_beside_its_folds(db, write, order):
+    classes = write("a.csv", f"id,sequence,class\np1,{A},c\n")
+    for file in [classes, write("b.csv", f"id,sequence,fold\np1,{A},barrel\n")][::order]:
+        db.load(file, dataset="d")
+    db.load(write("c.csv", f"id,sequence,class,fold\np2,{B},a,globin\np3,MKV,b,\n"), dataset="d")
+    db.load(write("d.fa", ">p4 c.1.1.1\nMKW\n"), dataset="d")
+    assert scheme_rows(db) == [
+        ("d", "scop", "p1", "c", "barrel"),
+        ("d", "scop", "p2", "a", "globin"),
+        ("d", "scop", "p3", "b", ""),
+        ("d-scop", "scop", "p4", "c", "c.1"),
+    ]
+
+
+def test_a_source_takes_the_scheme_of_most_rows(db, write):
+    db.load(write("a.csv", "id,sequence,fold\np1,MK,unknown\np2,MV,a.1\np3,MW,b.1\n"))
+    assert db.members()["fold"].fillna("").tolist() == ["", "a.1", "b.1"]
+
+
+def test_labels_that_are_all_replaced_may_change_their_scheme(db, write):
+    db.load(write("a.csv", f"id,sequence,class\np1,{A},a\np2,{B},b\n"))
+    db.load(write("b.csv", "id,class\np1,large\n"), replace=True)
+    assert db.members()["class"].tolist() == ["a", "b"]
+    db.load(write("c.csv", "id,class\np1,large\np2,small\n"), replace=True)
+    assert db.members()["class"].tolist() == ["large", "small"]
+    db.load(write("d.csv", "id,class\np1,a\n"), replace=True)
+    assert db.members()["class"].tolist() == ["large", "small"]
+
+
+def test_a_named_source_keeps_to_one_scheme(db, write):
+    cath = "1abcA00     1    10   490    10     1     1     1     1     1   153 1.000\n"
+    db.load(write("dir.cla", CLA), source="x")
+    db.load(write("cath.txt", cath), write("a.csv", "id,sequence,class\np,MK,big\n"), source="x")
+    query = "select source, scheme from classifications union select source, scheme from labels"
+    assert sorted(rows(db, query)) == [("x", "scop"), ("x-cath", "cath"), ("x-custom", "custom")]
+
+
+@pytest.mark.parametrize(
+    ("columns", "source", "predicted", "observed"),
+    [
+        ("psipred,dssp", None, "psipred", "dssp"),
+        ("PSIPRED,dssp8", None, "psipred", "dssp"),
+        ("ss,ss_dssp", None, "default", "dssp"),
+        ("predicted ss,observed ss", None, "default", "observed"),
+        ("psipred,dssp", "lab", "lab", "lab-dssp"),
+    ],
+)
+def test_two_columns_of_states_are_two_sources(db, write, columns, source, predicted, observed):
+    table = write("t.csv", f"id,sequence,{columns}\np1,MKV,HHC,EEC\np2,MKW,,CCC\np3,MKY,HHH,C\n")
+    loaded = db.load(table, source=source)
+    assert (len(loaded.rejects), loaded.counts["proteins", "unchanged"]) == (1, 0)
+    query = "select source, observed, ss3 from secondary_structure order by protein_id, observed"
+    assert rows(db, query) == [
+        (predicted, False, "HHC"),
+        (observed, True, "EEC"),
+        (observed, True, "CCC"),
+    ]
+    assert rows(db, "select source from sources") == [(predicted,)]
+    assert db.sql("from attributes").empty
+
+
+def test_both_columns_of_states_must_fit_a_protein_that_is_only_named(db, write):
+    db.load(write("a.fa", ">p1\nMKV\n"))
+    assert "2 residues" in db.load(write("t.csv", "id,psipred,dssp\np1,HHC,EE\n")).rejects[0][2]
+    assert states(db) == {}
+
+
+def test_a_tables_angles_go_with_its_observed_states(db, write):
+    db.load(write("t.csv", "id,sequence,psipred,dssp,phi,psi\np1,MK,HH,EE,1 2,3 4\n"))
+    query = "select source, observed from tracks where kind = 'torsions'"
+    assert rows(db, query) == [("dssp", True)]

@@ -79,3 +79,16 @@ def test_replaced_coordinates_lose_their_states(db, pdb, fasta):
 def test_alphafolds_best_model_is_named_by_its_folder(db, pdb):
     db.load(pdb("out/myp/ranked_0.pdb").parent, pdb("other/myp/ranked_1.pdb"))
     assert list(db.members().index) == ["myp", "myp_ranked_1"]
+
+
+def test_imported_features_follow_a_protein_to_its_full_sequence(db, pdb, fasta, write):
+    db.load(pdb("1abc.pdb", without=range(20, 30)))
+    for value in (1, 2):
+        db.define("lab", file=write("lab.csv", f"id,x\n1abc,{value}\n"))
+    db.load(pdb("1abc.pdb", without=range(20, 25)), source="b")
+    assert "backbone differs" in db.load(pdb("1abc.pdb"), source="b").rejects[0][2]
+    db.load(fasta)
+    assert db.frame(None, "lab@1,lab@2,lab").to_numpy().tolist() == [[1, 2, 2]]
+    assert db.check() == []
+    db.load(write("other.fa", ">1ABC_1|Chains\nMKV\n"), replace=True)
+    assert db.frame(None, "lab").isna().all(axis=None)

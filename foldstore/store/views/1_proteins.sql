@@ -17,7 +17,7 @@ select protein_id, l.source, scheme, class, fold,
 from _store.all_labels l
 left join _store.nodes own on own.source = l.source and own.node = fold
 left join (select node, arg_max(name, source) as name from _store.nodes group by node) newest
-    on newest.node = fold and scheme <> 'custom';
+    on newest.node = fold and (scheme = 'scop2' or starts_with(fold, class || '.'));
 
 create or replace view members as
 select dataset, protein_id, split, class, fold, superfamily, family

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from foldstore.loaders.containers import File
 from foldstore.loaders.names import without_compression
 from foldstore.loaders.protein_tables import no_id_column
-from foldstore.loaders.streams import decode
+from foldstore.loaders.streams import SAVE_AS_UTF8, decode
 from foldstore.loaders.tables import find_header
 from foldstore.records import Reject, Skipped
 
@@ -57,7 +57,7 @@ _LOOKALIKES = tuple(
 _OTHER_KINDS = tuple(
     (re.compile(pattern), kind)
     for pattern, kind in (
-        (rb"\xff\xfe|\xfe\xff|(?:[ -~]\0){4}", "UTF-16 text; save it as UTF-8"),
+        (rb"\xff\xfe|\xfe\xff|(?:[ -~]\0){4}", f"UTF-16 text; {SAVE_AS_UTF8}"),
         (rb"\xd0\xcf\x11\xe0", "an old Excel or Word file; save a table as xlsx or CSV"),
         (rb"PAR1", "a Parquet file; save a table as CSV or xlsx"),
         (rb"\x28\xb5\x2f\xfd|\x1f\x9d|7z\xbc\xaf|Rar!", "packed by zstd, compress, 7-Zip or RAR"),

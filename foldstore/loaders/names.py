@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from foldstore.errors import FormatError
 from foldstore.loaders import limits
+from foldstore.loaders.streams import NOT_UTF8
 from foldstore.records import Entry, Match
 from foldstore.tracks import Track
 
@@ -58,7 +59,7 @@ def check_name(name: str) -> str:
     if len(name) > limits.NAME_LENGTH:
         raise FormatError(f"its name is longer than the limit of {limits.NAME_LENGTH} characters")
     if "\ufffd" in name:
-        raise FormatError("its name is not UTF-8 text; save the file as UTF-8")
+        raise FormatError(f"its name {NOT_UTF8}")
     if not name.isprintable():
         raise FormatError(f"its name, {name!r}, holds a character that cannot be printed")
     return name

@@ -4,6 +4,7 @@ import re
 
 from foldstore.errors import FormatError
 from foldstore.loaders import limits
+from foldstore.loaders.streams import NOT_UTF8
 from foldstore.tracks import SecondaryStructure
 
 # Shorter than this, a real peptide could be made of the letters of DNA, or of states, alone.
@@ -55,6 +56,8 @@ _STATES_ONLY = (
 def _explain(text: str, stray: re.Match[str]) -> str:
     if _STATES_ALONE.fullmatch(text):
         return _STATES_ONLY
+    if stray[0] == "\ufffd":
+        return f"the sequence {NOT_UTF8}"
     where = f"the sequence has {stray[0]!r} at position {stray.start() + 1}"
     if stray[0] in "-.":
         return f"{where}: a gap, as in an alignment; remove the gaps"

@@ -19,6 +19,9 @@ from foldstore.loaders import limits
 
 Stream: TypeAlias = IO[bytes]
 
+SAVE_AS_UTF8 = 'save the file as UTF-8 (in Excel, as "CSV UTF-8" or xlsx)'
+NOT_UTF8 = f"is not UTF-8 text, but perhaps Windows-1252; {SAVE_AS_UTF8}"
+
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,

@@ -15,7 +15,15 @@ from foldstore.errors import FormatError
 from foldstore.loaders import limits
 from foldstore.loaders.columns import is_known_column
 from foldstore.loaders.containers import File
-from foldstore.loaders.streams import Stream, explaining_damage, peek, read_lines, read_whole
+from foldstore.loaders.streams import (
+    NOT_UTF8,
+    SAVE_AS_UTF8,
+    Stream,
+    explaining_damage,
+    peek,
+    read_lines,
+    read_whole,
+)
 from foldstore.records import Reject
 
 _SEPARATORS = ("\t", ",", ";", "|", " ")
@@ -80,12 +88,14 @@ def read_tables(stream: Stream, known: Known = is_known_column) -> Iterator[Tabl
         yield from _read_workbook(read_whole(stream), known)
         return
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise FormatError("it is UTF-16 text; save it as UTF-8, or as xlsx")
+        raise FormatError(f"it is UTF-16 text; {SAVE_AS_UTF8}")
     lines = read_lines(stream)
     top = _top(lines)
     separator = _find_separator(top, known)
     rows = _split_lines(chain(top, lines), separator)
     if table := _below_header(rows, known, decimal_comma=separator == ";"):
+        if "\ufffd" in "".join(table.header):
+            raise FormatError(f"the header {NOT_UTF8}")
         yield table
 
 
@@ -228,7 +238,7 @@ def _fit_rows(
             del cells[width:]
         joined = "".join(cells)
         if "\ufffd" in joined:
-            yield Reject(place, "the row is not UTF-8 text; save the table as UTF-8, or as xlsx")
+            yield Reject(place, f"the row {NOT_UTF8}")
             continue
         if "'" in joined or "," in joined or not joined.isascii():
             cells[:] = [_plain(cell, decimal_comma) for cell in cells]

@@ -169,3 +169,9 @@ def test_read_rows_gives_any_table():
     assert list(table.rows) == [("line 4", ["p1", "1.5", "2"]), ("line 6", ["p2", "3", "4"])]
     with pytest.raises(FormatError, match="no table"):
         read_rows(File("m.csv", 1, b"\n"))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("text", ["id,Tm °C\np1,1\n", "id,lab\np1,Müller\n", ">p1\nMK\xa0V\n"])
+def test_other_encodings_are_refused_with_the_way_to_save_them(text, encoding):
+    assert 'in Excel, as "CSV UTF-8"' in refusal(text.encode(encoding))

@@ -192,11 +192,16 @@ class Database:
 
         return read_members(self.store, dataset, source)
 
-    def sql(self, query: str, parameters: Parameters = None) -> pd.DataFrame:
-        """Run one SELECT statement. `parameters` fill its `?` or `$name` placeholders."""
+    def sql(
+        self, query: str, parameters: Parameters = None, *, source: SourceChoice = None
+    ) -> pd.DataFrame:
+        """Run one SELECT statement. `parameters` fill its `?` or `$name` placeholders.
+
+        With `source`, the views and the short names of feature sets show that source alone.
+        """
         from foldstore.store.query import run_query
 
-        with run_query(self.store, query, parameters) as cursor:
+        with run_query(self.store, query, parameters, source) as cursor:
             return cursor.df()
 
     def export(

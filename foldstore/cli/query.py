@@ -19,12 +19,14 @@ app = Typer()
 def sql(
     query: Annotated[str, Argument(help="One SELECT statement; - reads it from standard input.")],
     format: Format = OutputFormat.TABLE,
+    source: Source = None,
     db: Db = None,
 ) -> None:
     """Query the store, in DuckDB's SQL. A query can only read.
 
     The views are proteins, members, labels, attributes, secondary_structure, residues, backbone,
     pssm, hits, rejects, runs, predictions, feature_versions, and features.NAME for each set.
+    With --source, they show that source alone, for the kinds of data that it has.
 
     \b
     foldstore sql "select class, count(*) from members where dataset = '25pdb' group by class"
@@ -35,7 +37,7 @@ def sql(
     text = sys.stdin.read() if query == "-" else query
     # The result is set aside first, so that a slow reader of it does not hold the store.
     with SpooledTemporaryFile(1 << 24, "w+", encoding="utf-8", newline="") as result:
-        with run_query(connect(db).store, text) as cursor:
+        with run_query(connect(db).store, text, source=source) as cursor:
             columns = [name for name, *_ in cursor.description]
             rows = chain.from_iterable(iter(lambda: cursor.fetchmany(2048), []))
             print_rows(columns, rows, format, result)

@@ -10,6 +10,7 @@ from foldstore.errors import FoldstoreError
 from foldstore.pipeline.sets import Request
 from foldstore.store import Connection, Store
 from foldstore.store.definitions import Query, check_query, run_definition
+from foldstore.store.purity import check_purity
 from foldstore.store.query import guarded
 from foldstore.store.rows import Ids
 from foldstore.store.snapshots import Snapshot, store_snapshot, stored_version
@@ -60,9 +61,21 @@ def define_query(store: Store, name: str, text: str, prepare: Prepare | None = N
     while True:
         with guarded(store) as db:
             changes = count_changes(db)
-            snapshot = _snapshot(db, name, query)
+            reads = _reads(db, name, query)
+            result = run_definition(db, query)
+            snapshot = Snapshot.of(
+                name,
+                "sql",
+                result.columns,
+                result.protein_ids,
+                result.values,
+                text=text,
+                identity=query.canonical,
+                reads=reads,
+            )
             if version := stored_version(db, snapshot):
                 return Defined(version, len(snapshot.protein_ids), 0)
+            check_purity(db, name, query, result)
         with store.writing() as db:
             # Otherwise another process has replaced an input since the query ran.
             if count_changes(db) == changes:
@@ -144,7 +157,7 @@ def _inputs(db: Connection, name: str, query: Query) -> list[str]:
     return [latest[table].table if table in latest else table for table in query.tables]
 
 
-def _snapshot(db: Connection, name: str, query: Query) -> Snapshot:
+def _reads(db: Connection, name: str, query: Query) -> list[str]:
     reads = set()
     for table in query.tables:
         try:
@@ -154,14 +167,4 @@ def _snapshot(db: Connection, name: str, query: Query) -> Snapshot:
                 f"{name} reads features.{table}: {error}\n"
                 "A set has a table once `foldstore materialize` has made it."
             ) from None
-    result = run_definition(db, query)
-    return Snapshot.of(
-        name,
-        "sql",
-        result.columns,
-        result.protein_ids,
-        result.values,
-        text=query.text,
-        identity=query.canonical,
-        reads=sorted(reads),
-    )
+    return sorted(reads)

@@ -97,7 +97,7 @@ def choose_sources(db: Connection, dataset: str, choice: SourceChoice = None) ->
     """The source of each kind that the dataset has: the remembered ones, overridden by `choice`."""
     query = "select kind, source from _store.sources where dataset = ? order by kind"
     chosen = dict(db.execute(query, [dataset]).fetchall())
-    for kind, source in _parse_choice(choice):
+    for kind, source in parse_choice(choice):
         offered = {each: read_coverage(db, dataset, each) for each in ([kind] if kind else KINDS)}
         known = {name for sources in offered.values() for name in sources}
         source = {name.casefold(): name for name in known}.get(source.casefold(), source)
@@ -110,7 +110,7 @@ def choose_sources(db: Connection, dataset: str, choice: SourceChoice = None) ->
     return chosen
 
 
-def _parse_choice(choice: SourceChoice) -> list[tuple[str, str]]:
+def parse_choice(choice: SourceChoice) -> list[tuple[str, str]]:
     """Pairs of kind and source. Those for every kind have no kind, and come first."""
     if isinstance(choice, Mapping):
         pairs = list(choice.items())

@@ -11,17 +11,11 @@ from numpy.typing import NDArray
 
 from foldstore.errors import FoldstoreError, unknown_name
 from foldstore.store.connection import Connection, literal
+from foldstore.store.overlay import TRACK_VIEWS, overlay
 from foldstore.store.query import single_select
 from foldstore.store.rows import Ids, fetch_arrow, fetch_value
 from foldstore.text import count, some
 
-TRACK_VIEWS = {
-    "secondary_structure": ("ss",),
-    "residues": ("ss", "rsa", "torsions"),
-    "backbone": ("backbone",),
-    "pssm": ("pssm",),
-    "hmm": ("hmm",),
-}
 VIEWS = ("proteins", "members", *TRACK_VIEWS)
 """All that a definition may read, besides the schema `features`."""
 
@@ -43,6 +37,8 @@ class Query:
     text: str
     canonical: str
     """The same for any spacing and comments."""
+    views: tuple[str, ...]
+    """The names that it reads outside the schema `features`."""
     tables: tuple[str, ...]
     """The names that it reads in the schema `features`."""
     unsourced: tuple[str, ...]
@@ -69,6 +65,7 @@ def check_query(db: Connection, text: str) -> Query:
     return Query(
         text,
         fetch_value(db, "select json_deserialize_sql(?)", [serialized]),
+        tuple(sorted(name for schema, name in read if not schema)),
         tuple(sorted(name for schema, name in read if schema)),
         tuple(name for schema, name in read if name in TRACK_VIEWS and not (schema or sourced)),
     )
@@ -76,14 +73,11 @@ def check_query(db: Connection, text: str) -> Query:
 
 def run_definition(db: Connection, query: Query) -> Result:
     """Run a checked query, on a guarded connection, and check its rows."""
-    # Whatever way a query takes to a label in `members`, it meets an error in its place.
-    hidden = ", ".join(f"error({literal(_LEAK)})::varchar as {label}" for label in _LABELS)
-    db.execute(
-        "create or replace temporary view members as "
-        f"select dataset, protein_id, split, {hidden} from _store.memberships"
+    overlay(
+        db, {"members": unlabelled("select distinct dataset, protein_id from _store.memberships")}
     )
     try:
-        result = _fetch(db, query.text)
+        result = fetch_result(db, query.text)
     except duckdb.InvalidInputException as error:
         if _LEAK not in str(error):
             raise
@@ -92,6 +86,12 @@ def run_definition(db: Connection, query: Query) -> Result:
     for view in query.unsourced:
         _check_one_source(db, view, result.protein_ids)
     return result
+
+
+def unlabelled(members: str) -> str:
+    """Whatever way a query takes to a label or a split in these members, it meets an error."""
+    hidden = (f"error({literal(_LEAK)})::varchar as {name}" for name in ("split", *_LABELS))
+    return f"select dataset, protein_id, {', '.join(hidden)} from ({members})"
 
 
 def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
@@ -129,7 +129,8 @@ def _check_tables(db: Connection, nodes: list[dict[str, Any]]) -> set[tuple[str,
             raise FoldstoreError("a definition cannot use SHOW, DESCRIBE or SUMMARIZE")
         if node.get("type") != "BASE_TABLE":
             continue
-        schema, name = node["schema_name"].lower(), node["table_name"].lower()
+        schema = ".".join(filter(None, [node["catalog_name"], node["schema_name"]])).lower()
+        name = node["table_name"].lower()
         if schema == "features" or (not schema and name in VIEWS):
             read.add((schema, name))
         elif schema or name in real:
@@ -165,7 +166,7 @@ def _check_functions(db: Connection, nodes: list[dict[str, Any]]) -> None:
         raise FoldstoreError(f"a feature must have the same value each time, and {name} has not")
 
 
-def _fetch(db: Connection, text: str) -> Result:
+def fetch_result(db: Connection, text: str) -> Result:
     relation = db.sql(text)
     names, types = relation.columns, relation.types
     keys = [place for place, name in enumerate(names) if name.lower() == "protein_id"]

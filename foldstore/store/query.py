@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import duckdb
 
 from foldstore.errors import FoldstoreError
 from foldstore.store.connection import Connection, Store
+
+if TYPE_CHECKING:
+    from foldstore.store.datasets import SourceChoice
 
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
 
@@ -40,9 +43,15 @@ def single_select(db: Connection, query: str) -> str:
 
 
 @contextmanager
-def run_query(store: Store, query: str, parameters: Parameters = None) -> Iterator[Connection]:
+def run_query(
+    store: Store, query: str, parameters: Parameters = None, source: "SourceChoice" = None
+) -> Iterator[Connection]:
     """Give the cursor of a user's query."""
     with guarded(store) as db:
+        if source:
+            from foldstore.store.overlay import overlay_sources
+
+            overlay_sources(db, source, query)
         yield db.execute(single_select(db, query), parameters)
 
 

@@ -67,15 +67,12 @@ def test_a_new_version_of_what_it_read_makes_a_new_version(db, load):
         column(db, "helix@1")
 
 
-def test_a_changed_track_or_a_changed_neighbour_never_changes_a_version(db, load):
+def test_a_changed_track_never_changes_a_version(db, load):
     load("p1,ACDK,HHHC,a")
     db.define("strand", "select protein_id, count(*) as n from residues where ss3 = 'H' group by 1")
-    db.define("share", "select protein_id, length / sum(length) over () as x from proteins")
     load("p1,ACDK,CCCC,a", "p2,ACDE,HCCC,b", replace=True)
     np.testing.assert_equal(column(db, "strand"), [np.nan, 1])
-    assert column(db, "share") == [0.5, 0.5]
     assert db.sql("select strand_n from features.strand_v1").iloc[:, 0].tolist() == [3]
-    assert db.sql("select share_x from features.share_v1").iloc[:, 0].tolist() == [1]
 
 
 def test_a_query_follows_a_python_set(db, load):
@@ -90,6 +87,8 @@ LEAKS = [
     "select protein_id, ascii(class) as x from members",
     "select protein_id, 1 as x from members where class = 'a'",
     "select protein_id, fold is null as x from members",
+    "select protein_id, split is null as x from members",
+    "select protein_id, aac_a from foldstore.features.aac",
     "select protein_id, hash(m) as x from members m",
     "select protein_id, ascii(d) as x from members m(a, protein_id, c, d)",
     "select protein_id, ascii(#4) as x from members",
@@ -143,6 +142,67 @@ def test_a_query_that_reads_labels_or_is_no_feature_is_refused(db, load):
             db.define("bad", query)
             pytest.fail(query)
     assert numbers(db, "bad") == []
+
+
+IMPURE = [
+    "select protein_id, length - avg(length) over () as x from proteins",
+    "select protein_id, aac_k / max(aac_k) over () as x from features.aac",
+    "select protein_id, length > (select median(length) from proteins) as x from proteins",
+    "select protein_id, count(*) over (partition by length) as x from proteins",
+    "select protein_id, rank() over (order by name) as x from proteins",
+    "select protein_id, lag(length) over (order by protein_id) as x from proteins",
+    "select a.protein_id, count(*) as x from proteins a, proteins b group by 1",
+    """with odds as (select aa, avg((ss3 = 'H')::int) as h from residues group by aa)
+        select protein_id, avg(h) as x from residues join odds using (aa) group by 1""",
+    "select protein_id, 1 as x from proteins where length > (select avg(length) from proteins)",
+    "select protein_id, length from proteins order by name limit 3",
+    "select protein_id, protein_id * 1.0 as x from proteins",
+    "select protein_id, protein_id % 2 as x from features.aac",
+    "select protein_id, protein_id < 3 as x from proteins",
+    "select protein_id, hash(p) as x from proteins p",
+    "from (values (1, 0), (2, 1)) t(protein_id, x)",
+    "select protein_id, count(*) as x from members group by 1",
+    "select protein_id, bool_or(dataset = 'alphas') as x from members group by 1",
+]
+PURE = [
+    "select protein_id, stddev(position) as x from residues group by all",
+    """select protein_id, max(run) as x from (
+        select protein_id, sum((ss3 = 'H')::int) over (partition by protein_id order by position
+            rows 2 preceding) as run from residues) group by 1""",
+    """select protein_id, (select count(*) from residues r where r.protein_id = p.protein_id
+        and aa = 'K') / length as x from proteins p""",
+    """select a.protein_id, count(*) as x from residues a join residues b
+        on a.protein_id = b.protein_id and a.aa = b.aa and a.position < b.position group by 1""",
+    """select protein_id, sum(charge) as x from residues
+        join (values ('K', 1), ('D', -1)) t(aa, charge) using (aa) group by 1""",
+    """with proteins as (from features.aac) select protein_id, features.aac.aac_k / 0 as x
+        from features.aac join proteins using (protein_id)""",
+    """select protein_id, count(*) as x from residues join members using (protein_id)
+        where dataset = 'alphas' group by 1""",
+    "select distinct protein_id, length from proteins join members using (protein_id)",
+    "select protein_id, length from proteins where length > 100",
+]
+
+
+def test_a_query_gives_each_protein_values_of_its_own(db, load):
+    alphas = ["p1,ACDK,HHHC,a", "p2,KKDKA,CHHHH,a"]
+    load(*alphas, "p3,KK,EE,b", "p4,AK,CE,b", "p5,DDKCAA,CEEEEC,b")
+    load(*alphas, dataset="alphas", source="mine")
+    for query in IMPURE:
+        with pytest.raises(FoldstoreError, match="one protein alone"):
+            db.define("bad", query, dataset="mine")
+            pytest.fail(query)
+    for query in PURE:
+        db.define("good", query, dataset="mine")
+    assert (len(numbers(db, "bad")), len(numbers(db, "good"))) == (0, len(PURE))
+
+
+def test_a_query_is_refused_once_other_proteins_change_its_values(db, load):
+    load("p1,ACDK,HHHC,a")
+    db.define("share", "select protein_id, length / sum(length) over () as x from proteins")
+    load("p2,ACDE,HCCC,b")
+    with pytest.raises(FoldstoreError, match="what share gives p1 depends on the other proteins"):
+        column(db, "share")
 
 
 def test_a_macro_in_the_store_is_refused(db, load):

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Lock
+from time import monotonic
 
 # Only the outermost bar shows.
 _SHOWING = Lock()
@@ -21,9 +22,21 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     console = Console(stderr=True)
+    # Without a thread to redraw it, the process may fork.
+    bar = Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, auto_refresh=False
+    )
+    task, drawn = bar.add_task(escape(description), total=total), 0.0
+
+    def advance(steps: int) -> None:
+        nonlocal drawn
+        bar.advance(task, steps)
+        if monotonic() - drawn > 0.1:
+            drawn = monotonic()
+            bar.refresh()
+
     try:
-        with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(escape(description), total=total)
-            yield lambda steps: bar.advance(task, steps)
+        with bar:
+            yield advance
     finally:
         _SHOWING.release()

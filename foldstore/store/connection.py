@@ -64,7 +64,9 @@ class Store:
         self._prepare()
         with self._attached(read_only=False) as db:
             # Compressing takes most of a write's time, and is left to `compact`.
-            db.execute("set force_compression = 'uncompressed'; begin")
+            db.execute("set force_compression = 'uncompressed'")
+            # Closing checkpoints anyway, so more than a little is not written to the log first.
+            db.execute("set checkpoint_threshold = '1 MB'; begin")
             yield db
             db.commit()
 

@@ -6,7 +6,7 @@ import pytest
 
 from foldstore.demo.simulate import write_dataset
 from foldstore.errors import FoldstoreError
-from foldstore.pipeline import reading, spool
+from foldstore.pipeline import processes, reading, spool
 
 A, B = "MKVLAAGIWDE", "GSHMTEYKLVV"
 HELIX, STRAND = "CHHHHHHHHHC", "CEEEECCEEEC"
@@ -43,7 +43,9 @@ def test_loading_twice_changes_nothing(db, simulated):
     assert db.check() == []
 
 
-def test_chunks_processes_and_order_do_not_matter(db, simulated, tmp_path, monkeypatch):
+@pytest.mark.parametrize("forking", [True, False])
+def test_chunks_processes_and_order_do_not_matter(db, simulated, tmp_path, monkeypatch, forking):
+    monkeypatch.setattr(processes, "can_fork", lambda: forking)
     db.load(simulated, workers=1)
     other = type(db)(tmp_path / "other.duckdb")
     monkeypatch.setattr(spool, "CHUNK_BYTES", 300_000)

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from foldstore.tracks import Track
 
+LEVELS = ("class", "fold", "superfamily", "family")
+
 
 @dataclass(frozen=True, slots=True)
 class Label:

@@ -1,6 +1,7 @@
 """Imports run one way, and light commands load no heavy library."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -34,7 +35,16 @@ def imports():
             if isinstance(node, ast.Import):
                 yield from ((part, alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{file} has a relative import"
                 yield from ((part, f"{node.module}.{alias.name}") for alias in node.names)
+            elif isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "foldstore":
+                yield part, f"foldstore.{node.attr}"
+
+
+def part_of(module):
+    """The names that `foldstore` itself exports stand above the API."""
+    name = module.split(".")[1]
+    return "__init__" if name in dir(foldstore) else name
 
 
 def test_imports_run_down_the_layers():
@@ -43,7 +53,7 @@ def test_imports_run_down_the_layers():
         (part, module)
         for part, module in imports()
         if module.startswith("foldstore.")
-        and (other := module.split(".")[1]) in DEPTH
+        and (other := part_of(module)) in DEPTH
         and other != part
         and DEPTH[other] <= DEPTH.get(part, len(LAYERS))
     }
@@ -54,6 +64,12 @@ def test_only_the_store_opens_the_database():
     libraries = {"duckdb", "sqlalchemy", "alembic"}
     users = {part for part, module in imports() if module.split(".")[0] in libraries}
     assert users <= {"store", "migrations"}
+
+
+def test_only_the_store_speaks_sql():
+    speaking = re.compile(r"\.execute\(|\bfetch_(arrow|ids|value)\(")
+    files = [file for file in PACKAGE.rglob("*.py") if speaking.search(file.read_text("utf-8"))]
+    assert {file.relative_to(PACKAGE).parts[0] for file in files} <= {"store", "migrations"}
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["sql", "select 1"]])

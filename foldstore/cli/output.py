@@ -7,12 +7,9 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from foldstore.text import as_text, format_table
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def print_rows(
@@ -36,12 +33,6 @@ def print_rows(
         file.write("\n]\n")
     else:
         print(format_table(columns, rows), file=file)
-
-
-def print_frame(frame: "pd.DataFrame", format: str = "table") -> None:
-    """Print the columns, and not the index."""
-    cells = frame.astype(object).where(frame.notna(), None)
-    print_rows([*map(str, frame.columns)], cells.itertuples(index=False, name=None), format)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

@@ -14,13 +14,13 @@ from foldstore.loaders.columns import find_roles
 from foldstore.loaders.containers import File
 from foldstore.loaders.streams import peek, read_whole
 from foldstore.loaders.tables import Row, read_rows
-from foldstore.records import Reject
+from foldstore.records import LEVELS, Reject
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 _SAMPLE = 100
-_NO_FEATURES = {"id", "class", "fold", "superfamily", "family", "sccs", "split", "label", "set"}
+_NO_FEATURES = {"id", *LEVELS, "sccs", "split", "label", "set"}
 _WORDS = {
     **dict.fromkeys(("", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "?"), np.nan),
     **{"true": 1.0, "false": 0.0},

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -41,6 +41,7 @@ from foldstore.store.versions import count_changes
 from foldstore.text import count, printable, some
 from foldstore.tracks import Track
 
+T = TypeVar("T")
 Outcome: TypeAlias = tuple[Track, ...] | str
 """A protein's tracks, or the reason why it has none."""
 
@@ -161,6 +162,35 @@ def _is_outdated(made: tuple[str | None, str], method: str | None, origin: str) 
     return made[0] is not None and made != (method, origin)
 
 
+def split_by_sequence(
+    db: Connection, lacking: Ids, read: Callable[[Ids], Mapping[int, T]]
+) -> tuple[list[tuple[list[int], T]], list[list[int]]]:
+    """Group proteins by sequence: those that can copy a twin's result, with it, and the rest.
+
+    `read` gives the stored results of some proteins, for those that have one.
+    """
+    wanted, groups = set(lacking.tolist()), find_twins(db, lacking)
+    stored = read(np.array([id for twins in groups for id in twins if id not in wanted], np.int64))
+    done, todo = [], []
+    for twins in groups:
+        takers = [id for id in twins if id in wanted]
+        if donors := [id for id in twins if id in stored]:
+            done.append((takers, stored[donors[0]]))
+        else:
+            todo.append(takers)
+    return done, todo
+
+
+def read_derived(db: Connection, maker: Maker, ids: Ids) -> dict[int, list[StoredTrack]]:
+    """The tracks that the maker has made, in its present way, for the proteins that have all."""
+    made = defaultdict(list)
+    for kind in maker.kinds:
+        for row in read_tracks(db, kind, ids.tolist(), maker.source):
+            if row.method == maker.method:
+                made[row.protein_id].append(row)
+    return {id: rows for id, rows in made.items() if len(rows) == len(maker.kinds)}
+
+
 def write_derived(db: Connection, rows: Sequence[StoredTrack]) -> None:
     """Add tracks of one source, in the place of those that were derived in another way."""
     for kind in dict.fromkeys(row.track.kind for row in rows):
@@ -198,8 +228,8 @@ def _plan(
     db: Connection, derivation: Derivation, lacking: Ids, failures: dict[int, str]
 ) -> tuple[list[_Unit], list[StoredTrack]]:
     """The work to do, and the tracks that can be copied from an identical sequence instead."""
-    wanted = set(lacking.tolist())
     if derivation.inputs:
+        wanted = set(lacking.tolist())
         [(kind, source)] = derivation.inputs.items()
         units = [
             _Unit(parts, [[id] if id in wanted else [] for id in parts], origin, observed)
@@ -208,21 +238,9 @@ def _plan(
         without = wanted.difference(*(unit.read for unit in units))
         failures |= dict.fromkeys(without, f"no {kind} from {source}")
         return units, []
-    groups = find_twins(db, lacking)
-    others = [id for twins in groups for id in twins if id not in wanted]
-    done: dict[int, list[StoredTrack]] = defaultdict(list)
-    for kind in derivation.kinds:
-        for row in read_tracks(db, kind, others, derivation.source):
-            if row.method == derivation.method:
-                done[row.protein_id].append(row)
-    units, copies = [], []
-    for twins in groups:
-        takers = [id for id in twins if id in wanted]
-        if rows := next((done[id] for id in twins if id in done), None):
-            copies += [row.given_to(id) for row in rows for id in takers]
-        else:
-            units.append(_Unit(takers[:1], [takers]))
-    return units, copies
+    done, todo = split_by_sequence(db, lacking, partial(read_derived, db, derivation))
+    copies = [row.given_to(id) for takers, rows in done for row in rows for id in takers]
+    return [_Unit(takers[:1], [takers]) for takers in todo], copies
 
 
 def _run(

@@ -12,7 +12,15 @@ import numpy as np
 from foldstore.errors import FoldstoreError
 from foldstore.features.contract import Matrix
 from foldstore.pipeline.catalogue import esm2
-from foldstore.pipeline.derive import Derived, Maker, conclude, lacking_tracks, write_derived
+from foldstore.pipeline.derive import (
+    Derived,
+    Maker,
+    conclude,
+    lacking_tracks,
+    read_derived,
+    split_by_sequence,
+    write_derived,
+)
 from foldstore.pipeline.jobs import Job, commit_results
 from foldstore.pipeline.workers import Workers
 from foldstore.predictors.esm.encoder import Encoder
@@ -20,9 +28,8 @@ from foldstore.progress import progress
 from foldstore.store import Connection, Store
 from foldstore.store.datasets import find_dataset, member_ids
 from foldstore.store.matrices import read_matrix
-from foldstore.store.proteins import find_twins
 from foldstore.store.rows import Ids
-from foldstore.store.tracks import StoredTrack, read_batch, read_tracks, track_facts
+from foldstore.store.tracks import StoredTrack, read_batch
 from foldstore.store.values import append_rows
 from foldstore.store.versions import count_changes, current_version
 from foldstore.tracks import Floats, Track
@@ -101,17 +108,10 @@ def _plan(
     db: Connection, job: Job, maker: Maker | None, ids: Ids, workers: Workers
 ) -> Iterator[_Result]:
     """Copy from identical sequences now, and leave the rest to be encoded outside the lock."""
-    wanted = set(_lacking(db, job, maker, ids).tolist())
-    groups = find_twins(db, np.array(sorted(wanted), np.int64))
-    others = np.array([id for twins in groups for id in twins if id not in wanted], np.int64)
-    done = _stored(db, job, maker, np.setdiff1d(others, job.lacking(db, others)))
-    copies, todo = [], []
-    for twins in groups:
-        takers = [id for id in twins if id in wanted]
-        if donor := next((done[id] for id in twins if id in done), None):
-            copies.append(_Result(takers, donor.pooled, donor.tracks))
-        else:
-            todo.append(takers)
+    done, todo = split_by_sequence(
+        db, _lacking(db, job, maker, ids), partial(_stored, db, job, maker)
+    )
+    copies = [_Result(takers, donor.pooled, donor.tracks) for takers, donor in done]
     sequences = read_batch(db, np.array([takers[0] for takers in todo], np.int64)).sequences
     threads = workers.size if len(todo) == 1 and not workers.executor else 1
     encode = partial(_encode, _encoder(job), threads)
@@ -119,15 +119,12 @@ def _plan(
 
 
 def _stored(db: Connection, job: Job, maker: Maker | None, ids: Ids) -> dict[int, _Result]:
-    """The results of those of these embedded proteins that have their tracks too."""
-    version = job.version(db)
+    """The results of those of these proteins that have both their embedding and their tracks."""
+    version, ids = job.version(db), np.setdiff1d(ids, job.lacking(db, ids))
     tracks: dict[int, tuple[Track, ...]] = dict.fromkeys(ids.tolist(), ())
     if maker:
-        methods = track_facts(db, "ss", maker.source, ids, "method")
-        tracks = {id: () for id, method in methods.items() if method == maker.method}
-        for kind in maker.kinds:
-            for row in read_tracks(db, kind, list(tracks), maker.source):
-                tracks[row.protein_id] += (row.track,)
+        made = read_derived(db, maker, ids)
+        tracks = {id: tuple(row.track for row in own) for id, own in made.items()}
     rows: Any = read_matrix(db, version, list(tracks)).values if version else []
     return {id: _Result([id], row, tracks[id]) for id, row in zip(tracks, rows, strict=True)}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foldstore.records import Domain, Label, NodeName
+from foldstore.records import LEVELS, Domain, Label, NodeName
 from foldstore.store.connection import Connection
 from foldstore.store.datasets import Standing, read_coverage, remember_source
 from foldstore.store.rows import fetch_ids, staged
@@ -84,9 +84,8 @@ def read_domains(
 
 def sample_labels(db: Connection, source: str) -> list[Label]:
     """Enough of a source's labels to show each level that it has."""
-    levels = ("class", "fold", "superfamily", "family")
-    read = f"(select {', '.join(levels)}, scheme from _store.{{}} where source = $1 {{}} limit 1)"
-    parts = [read.format("labels", f"and {level} is not null") for level in levels]
+    read = f"(select {', '.join(LEVELS)}, scheme from _store.{{}} where source = $1 {{}} limit 1)"
+    parts = [read.format("labels", f"and {level} is not null") for level in LEVELS]
     query = " union all ".join([*parts, read.format("domains", "")])
     return [Label(*row) for row in db.execute(query, [source]).fetchall()]
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldstore.errors import FoldstoreError, unknown_name
+from foldstore.records import LEVELS
 from foldstore.store.connection import Connection, literal
 from foldstore.store.overlay import TRACK_VIEWS, overlay
 from foldstore.store.query import single_select
@@ -21,7 +22,6 @@ VIEWS = ("proteins", "members", *TRACK_VIEWS)
 
 _TABLE_FUNCTIONS = ("generate_series", "range", "unnest")
 _CLOCKS = ("current_date", "current_time", "current_timestamp", "localtime", "localtimestamp")
-_LABELS = ("class", "fold", "superfamily", "family")
 _LEAK = "a feature cannot read labels, since a model would then be told its answers"
 _NUMBERS = (
     *("boolean", "decimal", "double", "float"),
@@ -90,7 +90,7 @@ def run_definition(db: Connection, query: Query) -> Result:
 
 def unlabelled(members: str) -> str:
     """Whatever way a query takes to a label or a split in these members, it meets an error."""
-    hidden = (f"error({literal(_LEAK)})::varchar as {name}" for name in ("split", *_LABELS))
+    hidden = (f"error({literal(_LEAK)})::varchar as {name}" for name in ("split", *LEVELS))
     return f"select dataset, protein_id, {', '.join(hidden)} from ({members})"
 
 
@@ -178,7 +178,7 @@ def fetch_result(db: Connection, text: str) -> Result:
     places = [place for place in range(len(names)) if place != keys[0]]
     for place in places:
         if types[place].id not in _NUMBERS:
-            leak = f", and {_LEAK}" if names[place].lower() in _LABELS else ""
+            leak = f", and {_LEAK}" if names[place].lower() in LEVELS else ""
             raise FoldstoreError(
                 f"the column {names[place]} is {types[place]}, but a feature is a number{leak}"
             )

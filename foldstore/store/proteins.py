@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from foldstore.records import Label
+from foldstore.records import LEVELS, Label
 from foldstore.store.connection import Connection
 from foldstore.store.rows import Ids, among, delete_rows, fetch_ids, insert, insert_rows, staged
 
-_LABEL = ("class", "fold", "superfamily", "family", "scheme")
+_LABEL = (*LEVELS, "scheme")
 
 
 @dataclass(slots=True, eq=False)

@@ -16,7 +16,7 @@ from foldstore.pipeline.cutting import cut_structures
 from foldstore.pipeline.loading import Loading, SourceTaken
 from foldstore.pipeline.merge import Merge
 from foldstore.pipeline.reading import Item, read_files
-from foldstore.pipeline.schemes import settle_scheme, sort_labels
+from foldstore.pipeline.schemes import displace_labels, settle_scheme
 from foldstore.pipeline.spool import Spool
 from foldstore.pipeline.workers import Workers
 from foldstore.progress import progress
@@ -231,7 +231,7 @@ class _Load:
             sources = [loading.source or source or loading.dataset for source in named]
             if loading.source and what == "domains":
                 offers = [(loading.source, domain.label) for _, domain in domains]
-                sources = [*map(sort_labels(db, loading, offers).__getitem__, offers)]
+                sources = [*map(displace_labels(db, loading, offers).get, offers, sources)]
             for index in cast(Any, add)(db, [each for _, each in items], sources, loading.replace):
                 file, record = items[index]
                 name = record.node if isinstance(record, NodeName) else record.name

@@ -10,7 +10,7 @@ from foldstore.pipeline.facts import Fact, Facts, Key, combine, contradiction
 from foldstore.pipeline.loading import Loading, SourceTaken
 from foldstore.pipeline.matching import Roster
 from foldstore.pipeline.placing import difference, moved_tracks, placed
-from foldstore.pipeline.schemes import sort_labels
+from foldstore.pipeline.schemes import displace_labels
 from foldstore.records import Entry, Match
 from foldstore.store import Connection, proteins
 from foldstore.store.datasets import Standing, add_dataset, remember_source
@@ -44,7 +44,7 @@ class Merge:
             ids = [id for (name, _), id in self._ids.items() if loose and name in loose | names]
             self._facts.read_tracks(TRACK_TYPES.keys() - kinds, ids)
         labels = ((loading.source_of_label(each), each.label) for each in entries if each.label)
-        self._label_sources = sort_labels(db, loading, labels)
+        self._displaced = displace_labels(db, loading, labels)
         self._first = self._last = read_counter(db, "serial")
         self._stored = {each.protein_id for each in members}
         self._new: list[Member] = []
@@ -196,7 +196,9 @@ class Merge:
         loading = self._loading
         facts: dict[Key, Fact] = {("attribute", name): value for name, value in entry.attributes}
         if entry.label:
-            source = self._label_sources[loading.source_of_label(entry), entry.label]
+            source = loading.source_of_label(entry)
+            if self._displaced:
+                source = self._displaced.get((source, entry.label), source)
             facts["labels", source] = entry.label
         for part in (entry, *entry.beside):
             for track in part.tracks:
@@ -263,7 +265,7 @@ class Merge:
             proteins.write_memberships(db, dataset, members, self._changed.keys() & self._stored)
         if aliases := [(each.protein_id, alias) for each in members for alias in each.aliases]:
             proteins.add_aliases(db, aliases)
-        others = {taker for (meant, _), taker in self._label_sources.items() if taker != meant}
+        others = set(self._displaced.values())
         for kind, source, standing in sorted(self._sources, key=lambda each: each[1] in others):
             remember_source(db, dataset, kind, source, standing)
             self._loading.sources[kind, source] = None

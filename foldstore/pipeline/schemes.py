@@ -15,10 +15,10 @@ _Levels: TypeAlias = tuple[tuple[int, str], ...]
 """The depth and the scheme of each level that a label has."""
 
 
-def sort_labels(
+def displace_labels(
     db: Connection, loading: Loading, offers: Iterable[tuple[str, Label]]
 ) -> dict[tuple[str, Label], str]:
-    """For each source and label, the source that takes it: that one, or one named by its scheme.
+    """For each label that does not fit its source, the source that takes it instead.
 
     A source that has no labels yet takes the commonest kind.
     """
@@ -43,7 +43,8 @@ def sort_labels(
         return source
 
     takers = {kind: taker(*kind) for kind, _ in kinds.most_common()}
-    return {(source, label): takers[source, _levels(label)] for source, label in counts}
+    sources = {(source, label): takers[source, _levels(label)] for source, label in counts}
+    return {offer: source for offer, source in sources.items() if source != offer[0]}
 
 
 def settle_scheme(db: Connection, loading: Loading) -> None:

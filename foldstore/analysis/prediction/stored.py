@@ -26,7 +26,7 @@ from foldstore.pipeline.catalogue import esm2
 from foldstore.pipeline.embedding import embed
 from foldstore.pipeline.jobs import Job
 from foldstore.pipeline.load import load_records
-from foldstore.pipeline.merge import Loading
+from foldstore.pipeline.loading import Loading
 from foldstore.pipeline.workers import Workers
 from foldstore.predictors.esm import WEIGHTS
 from foldstore.predictors.esm.classifier import classify

@@ -1,9 +1,11 @@
 """The `foldstore` program: its list of commands, and the one handler of expected errors."""
 
 import gc
+import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from itertools import pairwise
 from typing import Annotated
@@ -41,14 +43,14 @@ COMMANDS = {
 }
 
 
-class _NoPandas:
-    """DuckDB and pyarrow import pandas if they can find it, which doubles a command's start-up."""
+class _Spare:
+    """Hides what DuckDB and pyarrow import if they find it, which doubles a command's start-up."""
 
     MODULES = ("load", "upkeep")
 
     def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("this command runs without pandas", name=name)
+        if name in ("pandas", "pyarrow.dataset"):
+            raise ModuleNotFoundError(f"this command runs without {name}", name=name)
 
 
 def _show_version(wanted: bool) -> None:
@@ -97,11 +99,30 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
     return app
 
 
+@contextmanager
+def _quiet_if_cut_off() -> Iterator[None]:
+    """When a reader such as `head` has left, end as a program that SIGPIPE stopped would."""
+    try:
+        try:
+            yield
+        finally:
+            print(end="", flush=True)
+    except (BrokenPipeError, SystemExit) as end:
+        # Typer turns a broken pipe into exit status 1.
+        if not any(isinstance(each, BrokenPipeError) for each in (end, end.__context__)):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(141)
+
+
+@_quiet_if_cut_off()
 def main() -> None:
     # Loading makes millions of records and no cycles; collecting less often saves a third.
     gc.set_threshold(200_000, 20, 20)
-    if _module(sys.argv[1:]) in _NoPandas.MODULES:
-        sys.meta_path.insert(0, _NoPandas())
+    if _module(sys.argv[1:]) in _Spare.MODULES:
+        sys.meta_path.insert(0, _Spare())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         build_app(sys.argv[1:])(prog_name="foldstore")
     except FoldstoreError as error:

@@ -2,6 +2,9 @@
 
 import csv
 import json
+import os
+import subprocess
+import sys
 
 import duckdb
 import numpy as np
@@ -143,3 +146,35 @@ def test_check_finds_a_damaged_block(db, cli):
     db.store.path.write_bytes(data)
     result = cli("check", status=1)
     assert "checksum" in result.stdout + result.stderr
+
+
+def test_a_query_can_choose_its_sources(db, cli, write):
+    db.materialize("ss_content,ss_position")
+    db.load(write("b.csv", "id,ss,class\nshort,H,c\n"), source="lab")
+    db.materialize("ss_content", source="lab")
+    query = """select class, ss3, ss_content_h from members join residues using (protein_id)
+        join features.ss_content using (protein_id)"""
+    assert cli("sql", query, "--source", "LAB", "--format", "csv").stdout.split()[1:] == ["c,H,1.0"]
+    assert db.sql(query, source="ss=psipred").to_numpy().tolist() == [["b", "C", 0]]
+    assert db.sql("from features.ss_content__psipred", source="lab").ss_content_h.tolist() == [0]
+    assert len(db.sql(query)) == 2
+    with pytest.raises(FoldstoreError, match="materialize ss_position --source ss=lab"):
+        db.sql("select count(*) from features.ss_position", source="lab")
+    with pytest.raises(FoldstoreError, match="psipred"):
+        db.sql(query, source="psipre")
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("arguments", [["--help"], ["reproduce"], ["sql", "from range(99999)"]])
+def test_a_closed_pipe_ends_a_command_quietly(db, arguments, unbuffered):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "foldstore", "--db", db.store.path, *arguments]
+    variables = {**os.environ, "PYTHONUNBUFFERED": unbuffered}
+    result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, env=variables)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_results_are_utf8_in_any_locale(db, cli):
+    assert "α" in cli("sql", "select chr(945)", PYTHONIOENCODING="cp1252").stdout

@@ -1,7 +1,8 @@
 """Time `dataset create` beside MMseqs2's search, and let MMseqs2 check the ceiling.
 
 python benchmarks/redundancy.py scope-2.08-40.fa.gz --where "class <= 'd'" --max-identity 25
-python benchmarks/redundancy.py scope-2.08-40.fa.gz --group 100000
+python benchmarks/redundancy.py scope-2.08-40.fa.gz --group 100000 --families 1000
+python benchmarks/redundancy.py scope-2.08-40.fa.gz --recall 5000
 """
 
 import argparse
@@ -19,6 +20,8 @@ import pandas as pd
 import foldstore
 from foldstore.analysis.homology import homology_groups
 from foldstore.pipeline.hits import links_among
+from foldstore.predictors.aligner import Library
+from foldstore.predictors.hits import related
 from foldstore.tracks import AMINO_ACIDS
 
 COLUMNS = ["query", "target", "fident", "qcov", "tcov", "evalue"]
@@ -65,15 +68,42 @@ def ceiling(db, folder, options):
         print(f"with a partner above the ceiling over {least:.0%} of the shorter: {share:.2%}")
 
 
+def mutate(sequence, most, random):
+    """A copy with up to this share of its residues changed, and a gap for every ten changes."""
+    share, residues = random.uniform(0, most), np.array(list(sequence))
+    changed = random.random(len(residues)) < share
+    residues[changed] = random.choice(list(AMINO_ACIDS), changed.sum())
+    copy = "".join(residues)
+    for _ in range(changed.sum() // 10):
+        place, length = random.integers(len(copy)), random.geometric(0.4)
+        added = "".join(random.choice(list(AMINO_ACIDS), length)) * random.integers(2)
+        copy = copy[:place] + added + copy[place + length * (not added) :]
+    return copy
+
+
+def recall(db, folder, options):
+    """How much the seeded search finds of what links a sample of the proteins."""
+    sequences = np.random.default_rng(0).permutation(db.members("all")["sequence"].tolist())
+    library, found = Library(sequences[: options.recall].tolist()), {}
+    for method in ("exhaustive", "seeded"):
+        with timed(method):
+            hits = library.find(method, np.zeros_like(library.lengths), options.workers)
+        found[method] = hits[related(hits)]
+    links, seeded = found.values()
+    kept = np.isin(links.query << 32 | links.target, seeded.query << 32 | seeded.target)
+    groups = homology_groups(library.sequences, seeded)
+    clear = (links.identity >= 0.3) & (links.evalue < 1e-7)
+    for name, which in (("all", links.evalue >= 0), ("30% identical, below 1e-7", clear)):
+        together = (groups[links.query] == groups[links.target])[which].mean()
+        print(f"{name}: {which.sum():,}, found {kept[which].mean():.2%}, grouped {together:.2%}")
+
+
 def grouping(db, folder, options):
-    """Group mutated copies of the proteins, each with 50% to 100% of its original's residues."""
-    random, originals = np.random.default_rng(0), db.members("all")["sequence"].tolist()
-    origins, sequences = np.arange(options.group) % len(originals), []
-    for origin in origins:
-        residues = np.array(list(originals[origin]))
-        changed = random.random(len(residues)) < random.uniform(0, 0.5)
-        residues[changed] = random.choice(list(AMINO_ACIDS), changed.sum())
-        sequences.append("".join(residues))
+    """Group mutated copies of some of the proteins."""
+    random = np.random.default_rng(0)
+    originals = random.permutation(db.members("all")["sequence"].tolist())[: options.families]
+    origins = np.arange(options.group) % len(originals)
+    sequences = [mutate(originals[origin], options.changed, random) for origin in origins]
     (folder / "big.fasta").write_text("".join(f">p{n}\n{s}\n" for n, s in enumerate(sequences)))
     db.load(folder / "big.fasta", dataset="big")
     query = """select protein_id from members join proteins using (protein_id)
@@ -94,12 +124,16 @@ def main():
     parser.add_argument("--where")
     parser.add_argument("--max-identity", type=float, default=25)
     parser.add_argument("--group", type=int, help="time the grouping of this many proteins instead")
+    parser.add_argument("--families", type=int, help="which are copies of this many originals")
+    parser.add_argument("--changed", type=float, default=0.5, help="in up to this share")
+    parser.add_argument("--recall", type=int, help="compare the two searches on this many instead")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         db = foldstore.open(Path(name, "store.duckdb"))
         db.load(options.fasta, dataset="all")
-        (grouping if options.group else ceiling)(db, Path(name), options)
+        work = grouping if options.group else recall if options.recall else ceiling
+        work(db, Path(name), options)
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 

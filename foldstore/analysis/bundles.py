@@ -22,7 +22,7 @@ from foldstore.analysis.study import Block, Origin, Study
 from foldstore.batch import track_fields
 from foldstore.errors import UsageError
 from foldstore.loaders.limits import SEQUENCE_LENGTH
-from foldstore.predictors.aligner import Hits
+from foldstore.predictors.hits import Hits
 from foldstore.store import Store
 
 _ANSWERS = ["repeat", "fold", "row", "predicted", "probability", "copy"]

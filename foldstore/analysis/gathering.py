@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from foldstore.analysis.homology import homology_groups, related
+from foldstore.analysis.homology import homology_groups
 from foldstore.analysis.learning import LearnedSet, find_learned
 from foldstore.analysis.members import Roster, read_rows
 from foldstore.analysis.parameters import Names, split_names
@@ -19,6 +19,7 @@ from foldstore.pipeline.hits import hits_among, links_among
 from foldstore.pipeline.imported import refuse_target
 from foldstore.pipeline.materialize import materialize
 from foldstore.pipeline.sets import parse_sets
+from foldstore.predictors.hits import related
 from foldstore.store.connection import Store
 from foldstore.store.datasets import SourceChoice, choose_sources, find_dataset
 from foldstore.store.matrices import read_matrix

@@ -7,33 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from foldstore.predictors.aligner import Hits, Library
+from foldstore.predictors.aligner import Library
 from foldstore.predictors.crowds import stand_ins
-
-MIN_IDENTITY = 0.3
-MIN_COVERAGE = 0.5
-SIGNIFICANT = 1e-5
-"""The E-value of one pair. It is a search's 0.01 among a thousand proteins."""
-
-_NEARLY = 0.75
-_STRETCH_BITS = 65
-"""About what 30 identical residues score."""
-_SHORT_SIGNIFICANT = 1e-3
+from foldstore.predictors.hits import Hits, related
 
 _UNASSIGNED = r"[a-z]\.\d+\.\d+\.0"
-
-
-def related(hits: Hits) -> NDArray[np.bool_]:
-    """Whether each hit is significant, with 30% identity or more over half the shorter protein."""
-    alike = (hits.peak_identity >= MIN_IDENTITY) & (hits.coverage >= MIN_COVERAGE)
-    return alike & (hits.evalue <= SIGNIFICANT) | nearly_identical(hits)
-
-
-def nearly_identical(hits: Hits) -> NDArray[np.bool_]:
-    """Fragments that overlap too little, and peptides that are too short, for the general rule."""
-    long_stretch = hits.bits >= _STRETCH_BITS
-    short_variant = (hits.coverage >= _NEARLY) & (hits.evalue <= _SHORT_SIGNIFICANT)
-    return (hits.peak_identity >= _NEARLY) & (long_stretch | short_variant)
 
 
 def homology_groups(

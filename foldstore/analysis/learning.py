@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from foldstore.analysis.parameters import convert_parameters, parse_named
 from foldstore.batch import Batch
 from foldstore.features.contract import Value
-from foldstore.predictors.aligner import Hits
+from foldstore.predictors.hits import Hits
 from foldstore.tracks import Track
 
 

@@ -6,9 +6,9 @@ from operator import eq
 import numpy as np
 from numpy.typing import NDArray
 
-from foldstore.analysis.homology import MIN_COVERAGE, SIGNIFICANT, nearly_identical
-from foldstore.predictors.aligner import Hits, Library
+from foldstore.predictors.aligner import Library
 from foldstore.predictors.crowds import CROWD_IDENTITY, stand_ins
+from foldstore.predictors.hits import MIN_COVERAGE, SIGNIFICANT, Hits, nearly_identical
 
 
 def above_ceiling(hits: Hits, ceiling: float) -> NDArray[np.bool_]:

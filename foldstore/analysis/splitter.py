@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from foldstore.analysis.homology import homology_groups
 from foldstore.errors import FoldstoreError, UsageError
-from foldstore.predictors.aligner import align_all
-from foldstore.predictors.crowds import stand_ins
+from foldstore.predictors.aligner import link_all
 from foldstore.text import count
 
 _QUANTILES = 10
@@ -115,8 +114,7 @@ class GroupedKFold:
     ) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
         """Give the training and test rows of each fold."""
         sequences = self._sequences(X)
-        rows = np.unique(stand_ins(sequences))
-        hits = align_all([sequences[row] for row in rows]).at(rows)
+        hits = link_all(sequences)
         joined = homology_groups(sequences, hits, self.families, [] if groups is None else [groups])
         labels = None if y is None or np.size(y) != len(sequences) else np.ravel(y)
         folds = grouped_folds(joined, labels, self.n_splits, self.seed)

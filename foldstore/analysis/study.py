@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from foldstore.analysis.learning import LearnedSet
 from foldstore.batch import Batch
-from foldstore.predictors.aligner import Hits
+from foldstore.predictors.hits import Hits
 from foldstore.tracks import Track
 
 

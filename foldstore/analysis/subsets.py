@@ -16,7 +16,7 @@ from foldstore.analysis.splitter import check_fraction, grouped_holdout
 from foldstore.analysis.targets import LEVELS, NO_NUMBER, clean_text, parse_target, unify_case
 from foldstore.errors import FoldstoreError, UsageError, unknown_name
 from foldstore.pipeline.hits import hits_among, links_among
-from foldstore.predictors.aligner import Hits
+from foldstore.predictors.hits import Hits
 from foldstore.store import Connection, Store, datasets
 from foldstore.store.datasets import SourceChoice
 from foldstore.store.subsets import Dropped, meeting, read_description, write_subset

@@ -6,9 +6,11 @@ from concurrent.futures import Executor
 
 import numpy as np
 
+from foldstore.pipeline.matching import Roster
 from foldstore.pipeline.workers import Workers
-from foldstore.predictors.aligner import Hits, Library
+from foldstore.predictors.aligner import Library
 from foldstore.predictors.crowds import stand_ins
+from foldstore.predictors.hits import Hits
 from foldstore.progress import progress
 from foldstore.records import Hit
 from foldstore.store import Connection, Store
@@ -56,11 +58,11 @@ def links_among(
     *,
     imported: Sequence[str] = (),
 ) -> Hits:
-    """As `hits_among`, but aligning only the stand-ins, which is enough to group and to audit."""
+    """As `hits_among`, but only what `link_all` needs, which is enough to group and to audit."""
     sequences, keys, loaded = _read(store, ids, imported)
     rows = np.unique(stand_ins(sequences))
     library, hits = _distinct_hits(
-        store, [sequences[i] for i in rows], keys[rows], Workers(workers)
+        store, [sequences[i] for i in rows], keys[rows], Workers(workers), linking=True
     )
     return Hits.join([hits.at(rows[np.argsort(library.ranks)]), loaded])
 
@@ -77,34 +79,37 @@ def _read(
 
 
 def _distinct_hits(
-    store: Store, sequences: Sequence[str], row_keys: Ids, workers: Workers
+    store: Store, sequences: Sequence[str], row_keys: Ids, workers: Workers, linking: bool = False
 ) -> tuple[Library, Hits]:
     library = Library(sequences)
     keys = np.empty_like(library.lengths)
     keys[library.ranks] = row_keys
-    with store.reading() as db:
-        known = stored.read_searched(db, library.method, keys)
-    if not np.bitwise_and.reduce(known):
-        _search(store, library, keys, known, workers)
+    _search(store, library, keys, workers, linking)
     with store.reading() as db:
         return library, stored.read_alignments(db, library.method, keys, library.lengths)
 
 
-def _search(store: Store, library: Library, keys: Ids, known: Ids, workers: Workers) -> None:
-    """Commit now and then. What an interrupted search finished is known to the next."""
+def _search(store: Store, library: Library, keys: Ids, workers: Workers, linking: bool) -> None:
+    """Align what the store lacks, and commit now and then: an interrupted search resumes."""
+    with store.reading() as db:
+        known, spared = stored.read_searched(db, library.method, keys, linking)
+    if np.bitwise_and.reduce(known):
+        return
     search, saved, shown, since = None, 0, 0, time.monotonic()
     found: list[Hits] = []
     with progress("Aligning", len(keys)) as advance:
-        for done, hits in library.search(library.method, known, workers.map):
+        for done, hits, ranks in library.search(library.method, known, workers.map, linking):
             found.append(hits)
+            spared[ranks] = True
             advance(done - shown)
             shown = done
             if done == len(keys) or time.monotonic() - since >= _SECONDS_BETWEEN_COMMITS:
-                hits = Hits.join([*found, library.identical(np.arange(saved, done))])
+                new = np.arange(saved, done)
+                hits = Hits.join([*found, library.identical(new)])
                 with store.writing() as db:
                     search = search or stored.start_search(db)
                     stored.write_alignments(db, library.method, keys, hits)
-                    stored.extend_search(db, library.method, search, keys[saved:done])
+                    stored.extend_search(db, library.method, search, keys[new], spared[new])
                 found, saved, since = [], done, time.monotonic()
 
 
@@ -113,11 +118,11 @@ def load_hits(
 ) -> list[tuple[Hit, str]]:
     """Add hits between members of a dataset, and give back the refused ones with the reason."""
     names = {name for hit in records for name in (hit.query, hit.target)}
-    members = _by_name(find_members(db, dataset, names, ()))
+    roster = Roster(find_members(db, dataset, names, ()))
     rows, refused = [], []
     for hit in records:
         ends = [(hit.query, hit.query_span), (hit.target, hit.target_span)]
-        found = [members.get(name) or members.get(name.casefold(), []) for name, _ in ends]
+        found = [roster.called(name) for name, _ in ends]
         faults = (_fault(dataset, *end, each) for end, each in zip(ends, found, strict=True))
         if fault := next(filter(None, faults), None):
             refused.append((hit, fault))
@@ -130,17 +135,6 @@ def load_hits(
             rows.append((*pair, hit.bits, hit.identity, coverage, hit.evalue))
     stored.write_imported(db, dataset, source, rows)
     return refused
-
-
-def _by_name(members: Sequence[Member]) -> dict[str, list[Member]]:
-    """Who goes by each name. A name as it is spelled outranks aliases and other letter cases."""
-    loose: dict[str, list[Member]] = {}
-    exact: dict[str, list[Member]] = {}
-    for member in members:
-        exact.setdefault(member.name, []).append(member)
-        for name in {each.casefold() for each in (member.name, *member.aliases)}:
-            loose.setdefault(name, []).append(member)
-    return loose | exact
 
 
 def _fault(dataset: str, name: str, span: int, members: Sequence[Member]) -> str | None:

@@ -34,6 +34,10 @@ class Roster:
     def twins(self, sequence: str) -> list[Member]:
         return self._sequences.get(sequence, [])
 
+    def called(self, name: str) -> list[Member]:
+        """The member of just this name, else all that have it as an alias or in another case."""
+        return [self._exact[name]] if name in self._exact else self._folded.get(name.casefold(), [])
+
     def named(self, entry: Entry, file_start: int) -> Member | None:
         """The member that has the entry's name, else one of its aliases, else either in any case.
 

@@ -3,98 +3,25 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from foldstore.predictors.pairwise import Targets, self_bits, spans, standard_letters
-from foldstore.predictors.seeds import cut, seeded_pairs
+from foldstore.predictors.crowds import stand_ins
+from foldstore.predictors.hits import Hits
+from foldstore.predictors.pairwise import cut, self_bits, standard_letters
+from foldstore.predictors.tiles import Side, Tile, align_tile
 
 EXHAUSTIVE_RESIDUES = 2_000_000
 """Up to this size of a set, every pair is aligned. Above it, only those with a seed."""
 
-MAX_EVALUE = {"exhaustive": 1e-2, "seeded": 1e-4}
+LINKS, FEWEST_LINKS = 300_000, 3
+"""To link a set, this many relatives are enough: in all, and at least for each sequence."""
 
-# Residues of queries and of targets in one task, for some seconds of work.
-_TILE = {"exhaustive": (20_000, EXHAUSTIVE_RESIDUES), "seeded": (700_000, 700_000)}
+# Residues of queries and of targets in one task. Larger seeded ones waste less on their indexes.
+_TILE = {"exhaustive": (20_000, EXHAUSTIVE_RESIDUES), "seeded": (4_000_000, 4_000_000)}
 _QUERY_RESIDUES = 2_000_000
-
-
-@dataclass(frozen=True, eq=False)
-class Hits:
-    """Alignments, as parallel arrays. `query` and `target` are indices into lists of proteins."""
-
-    query: NDArray[np.int64]
-    target: NDArray[np.int64]
-    bits: NDArray[np.float32]
-    evalue: NDArray[np.float64]
-    """Chance alignments this good to expect of this one pair: both lengths times 2 ** -bits."""
-    identity: NDArray[np.float32]
-    """Identical residues over the alignment's columns, from 0 to 1."""
-    peak_identity: NDArray[np.float32]
-    """The same without gaps or a weak end, which aligners disagree on. Thresholds use this."""
-    coverage: NDArray[np.float32]
-    """The share of the shorter protein that is aligned."""
-
-    @classmethod
-    def of(
-        cls,
-        lengths: NDArray[np.int64],
-        query: ArrayLike,
-        target: ArrayLike,
-        *measures: ArrayLike,
-    ) -> "Hits":
-        """From the proteins' lengths, the pairs, and bits, identity, peak identity and coverage."""
-        one, other = np.asarray(query, np.int64), np.asarray(target, np.int64)
-        bits, *shares = (np.asarray(each, np.float32) for each in measures)
-        evalue = lengths[one] * lengths[other] * np.exp2(-bits.astype(np.float64))
-        return cls(one, other, bits, evalue, *shares)
-
-    @classmethod
-    def empty(cls) -> "Hits":
-        return cls.of(np.empty(0, np.int64), *[[]] * 6)
-
-    @classmethod
-    def join(cls, parts: Sequence["Hits"]) -> "Hits":
-        columns = zip(*(vars(each).values() for each in (cls.empty(), *parts)), strict=True)
-        return cls(*map(np.concatenate, columns))
-
-    def __len__(self) -> int:
-        return len(self.query)
-
-    def __getitem__(self, which: Any) -> "Hits":
-        return Hits(*(each[which] for each in vars(self).values()))
-
-    def mirrored(self) -> "Hits":
-        """These hits, and each from its other side."""
-        return Hits.join([self, replace(self, query=self.target, target=self.query)])
-
-    def at(self, rows: NDArray[np.int64]) -> "Hits":
-        """Hits that were found among some rows of a list, as indices into the whole list."""
-        return replace(self, query=rows[self.query], target=rows[self.target])
-
-    def between(self, queries: ArrayLike, targets: ArrayLike) -> "Hits":
-        """The hits from some rows to others, as indices into those two lists.
-
-        These hits must hold each pair once.
-        """
-        return self.mirrored().spread(np.asarray(queries, np.int64), np.asarray(targets, np.int64))
-
-    def spread(self, queries: NDArray[np.int64], targets: NDArray[np.int64]) -> "Hits":
-        """Give each hit to all places in two lists that name its query and its target, in order."""
-        hits, query = _places(self.query, queries)
-        again, target = _places(self.target[hits], targets)
-        order = np.argsort(query[again] * len(targets) + target, kind="stable")
-        return replace(self[hits[again[order]]], query=query[again[order]], target=target[order])
-
-
-def _places(sought: NDArray[np.int64], among: NDArray[np.int64]) -> tuple[NDArray, NDArray]:
-    """All pairs of an index into each array at which the two are equal."""
-    counts = np.bincount(among, minlength=sought.max(initial=0) + 1)
-    found = spans((np.cumsum(counts) - counts)[sought], counts[sought])
-    return np.repeat(np.arange(len(sought)), counts[sought]), np.argsort(among)[found]
 
 
 class Library:
@@ -112,33 +39,45 @@ class Library:
         return "exhaustive" if self.lengths.sum() <= EXHAUSTIVE_RESIDUES else "seeded"
 
     def search(
-        self, method: str, known: NDArray[np.int64], run: Callable
-    ) -> Iterator[tuple[int, Hits]]:
-        """Align each sequence with those before it, and say after each task how many are done.
+        self, method: str, known: NDArray[np.int64], run: Callable, linking: bool = False
+    ) -> Iterator[tuple[int, Hits, list[int]]]:
+        """Align each sequence with those before it. After each task, say how many are done.
 
         `known` has bit flags for each sequence. Two that share a flag are not aligned. `run` works
-        as `map`, and may use other processes.
+        as `map`, and may use other processes. If `linking`, a sequence with many relatives may be
+        spared those in its own group. The third value lists such sequences.
         """
         letters = [standard_letters(each) for each in self.sequences]
-        height, width = _TILE[method]
-        tiles = [
-            (ours, theirs)
-            for ours in cut(self.lengths, height)
-            for theirs in cut(self.lengths[: ours.stop], width)
-        ]
+        enough = max(LINKS // (len(letters) or 1), FEWEST_LINKS) if linking else None
+        tiles = self._tiles(method)
         tasks = (
-            (method, *(_Side(each.start, letters[each], known[each]) for each in tile))
+            Tile(method, enough, *(Side(each.start, letters[each], known[each]) for each in tile))
             for tile in tiles
         )
-        for (ours, theirs), rows in zip(tiles, run(_align_tile, tasks), strict=True):
+        for (ours, theirs), (rows, spared) in zip(tiles, run(align_tile, tasks), strict=True):
             done = ours.stop if theirs.stop == ours.stop else ours.start
-            yield done, Hits.of(self.lengths, *rows.T)
+            yield done, Hits.of(self.lengths, *rows.T), spared
 
-    def find(self, method: str, known: NDArray[np.int64], workers: int | None) -> Hits:
-        """A whole `search`, on threads: Opal and NumPy release the interpreter's lock."""
+    def _tiles(self, method: str) -> list[tuple[slice, slice]]:
+        weights, (height, width) = self.lengths, _TILE[method]
+        if method == "seeded":
+            # A task holds a bit for each pair, so it takes fewer residues of peptides. There are
+            # at least six tasks to share out.
+            weights = np.maximum(weights, 128)
+            height = width = min(height, int(weights.sum()) // 3 + 1)
+        return [
+            (ours, theirs)
+            for ours in cut(weights, height)
+            for theirs in cut(weights[: ours.stop], width)
+        ]
+
+    def find(
+        self, method: str, known: NDArray[np.int64], workers: int | None, linking: bool = False
+    ) -> Hits:
+        """A whole `search`, on threads: Opal and the seeds release the interpreter's lock."""
         pool = ThreadPoolExecutor(workers or os.cpu_count())
         try:
-            return Hits.join([hits for _, hits in self.search(method, known, pool.map)])
+            return Hits.join([hits for _, hits, _ in self.search(method, known, pool.map, linking)])
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -159,40 +98,6 @@ class Library:
         return both[both.query < both.target]
 
 
-class _Side(NamedTuple):
-    """Consecutive sequences of a library."""
-
-    start: int
-    letters: list[bytes]
-    known: NDArray[np.int64]
-
-
-def _align_tile(task: tuple[str, _Side, _Side]) -> NDArray[np.float64]:
-    """A row for each hit: the query, the target and the measures."""
-    method, ours, theirs = task
-    targets, found = Targets(theirs.letters), [np.empty((0, 6))]
-    for query, chosen in _candidates(method, ours, theirs):
-        earlier = chosen[chosen + theirs.start < query + ours.start]
-        rows = targets.align(ours.letters[query], earlier, MAX_EVALUE[method])
-        rows[:, 0] += theirs.start
-        found.append(np.column_stack((np.full(len(rows), query + ours.start), rows)))
-    return np.concatenate(found)
-
-
-def _candidates(method: str, ours: _Side, theirs: _Side) -> Iterator[tuple[int, NDArray[np.int64]]]:
-    """Queries, each with the targets to align it with."""
-    for flags in np.unique(ours.known):
-        queries = np.flatnonzero(ours.known == flags)
-        targets = np.flatnonzero(theirs.known & flags == 0)
-        if len(targets) and method == "exhaustive":
-            yield from ((query, targets) for query in queries.tolist())
-        elif len(targets):
-            one, other = [ours.letters[i] for i in queries], [theirs.letters[i] for i in targets]
-            query, target = seeded_pairs(one, other).T
-            having, firsts = np.unique(query, return_index=True)
-            yield from zip(queries[having], np.split(targets[target], firsts)[1:], strict=True)
-
-
 def align_all(sequences: Sequence[str], workers: int | None = None, *, copies: bool = True) -> Hits:
     """The hits among these sequences, each pair once and with `query` before `target`.
 
@@ -201,6 +106,14 @@ def align_all(sequences: Sequence[str], workers: int | None = None, *, copies: b
     library = Library(sequences)
     hits = library.find(library.method, np.zeros_like(library.lengths), workers)
     return library.among_rows(hits, copies=copies)
+
+
+def link_all(sequences: Sequence[str], workers: int | None = None) -> Hits:
+    """Enough hits to group these sequences: among stand-ins, and not all within a large family."""
+    rows = np.unique(stand_ins(sequences))
+    library = Library([sequences[row] for row in rows])
+    hits = library.find(library.method, np.zeros_like(library.lengths), workers, linking=True)
+    return hits.at(rows[np.argsort(library.ranks)])
 
 
 def align(queries: Sequence[str], targets: Sequence[str], workers: int | None = None) -> Hits:

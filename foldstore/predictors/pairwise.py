@@ -115,6 +115,15 @@ def spans(starts: NDArray[np.integer], counts: NDArray[np.integer]) -> NDArray[n
     return numbers
 
 
+def cut(weights: NDArray[np.integer], most: float) -> list[slice]:
+    """Consecutive slices that each weigh about `most`."""
+    if not len(weights):
+        return []
+    totals = np.cumsum(weights)
+    ends = np.searchsorted(totals, np.arange(most, totals[-1], most), side="right")
+    return [slice(*each) for each in pairwise(sorted({0, *ends.tolist(), len(weights)}))]
+
+
 def _identities(path: str) -> tuple[float, float]:
     """Identity as BLAST counts it, and the most that another aligner is likely to make of it.
 

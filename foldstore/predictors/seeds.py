@@ -1,141 +1,239 @@
-"""Picking the pairs of a large set that are worth aligning.
+"""Picking the pairs of a large set that are worth aligning. The loops are compiled by Numba.
 
-A pair is picked if it shares a spaced word whose surroundings are alike too. That depends on the
-two sequences alone: there is no ranking, and no cap on the number of partners.
+A pair is picked if it shares a spaced word, the 32 residues around that word are alike, and a
+stretch through it scores well without gaps. That depends on the two sequences alone.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numba import njit
+from numba.extending import intrinsic
+from numpy import uint32, uint64
 from numpy.typing import NDArray
 
-from foldstore.predictors.pairwise import ALIGNER, spans
+from foldstore.predictors.pairwise import ALIGNER
 
-# Sixteen kinds of residue, so that one fits in four bits.
-KINDS = ("A", "S", "T", "C", "D", "N", "E", "Q", "KR", "G", "H", "IV", "LM", "FY", "P", "W")
+# Sixteen kinds of residue, so that one fits in four bits. The upper two bits are its class.
+KINDS = ("MW", "IV", "L", "FY", "A", "G", "T", "S", "C", "N", "P", "H", "E", "Q", "D", "KR")
 SHAPES = (
-    "11111", "111011", "1101011", "1110011", "11001101", "10110101", "110010011", "101100101",
-    "111000101", "1100100101", "1001101001", "1010001011", "11000100011", "10010010011",
+    "1111", "11011", "101101", "1100101", "1010011", "11001001", "10010011", "100101001",
+    "110000101", "101000011", "1001000101", "1100010001",
 )  # fmt: skip
 
-LEAST_ALIKE, SURELY_ALIKE = 9, 17
-"""Of the 32 residues around a word, how many are of the same kind. In between, a score decides."""
-LEAST_SCORE = 38
-"""BLOSUM62, without gaps, within the 64 residues around a word."""
+LEAST_ALIKE, SURELY_ALIKE = 35, 60
+"""Around a word, 3 for each residue of one kind and 1 of one class. In between, a score decides."""
+LEAST_SCORE, USUAL_SCORE = 36, 40
+"""BLOSUM62 without gaps: for any pair, and for two proteins of the usual length."""
+USUAL_LENGTH, SCORE_BY_LOG_LENGTH = 185, 4.0
+"""Longer proteins score more by chance, and cost more to align."""
+MANY = 32
+"""A word that is surely alike in this many targets belongs to a large family."""
 
-_MARGIN = 40
-_WORDS_AT_ONCE = 1 << 16
+_REACH, _LANES = 32, 32
+_WORDS = len(KINDS) ** 4
+_LOWEST_BITS = np.uint64(0x0101010101010101)
 
 # Runs of one residue would pair most of a set with itself.
 _UNSPECIFIC = re.compile(rb"([A-WYZ])\1{5,}")
 
-
-def _table(groups: Sequence[str]) -> NDArray[np.uint8]:
-    table = np.full(256, len(groups), np.uint8)
-    for code, letters in enumerate(groups):
-        table[list(letters.encode())] = code
-    return table
-
-
-_KIND = _table(KINDS)
-_LETTER = _table(ALIGNER.alphabet)
-_RAISED_SCORES = np.zeros((256, 256), np.uint8)
-_RAISED_SCORES[: len(ALIGNER.alphabet), : len(ALIGNER.alphabet)] = (
-    np.array(ALIGNER.scoring_matrix) + 4
-)
+# A residue's code has its kind in the lower four bits. X has two codes, one for each side: they
+# are of one class, so that the few residues of two peptides can be alike enough.
+_OUR_X, _THEIR_X = 32 + KINDS.index("S"), 32 + KINDS.index("T")
+_CODES = {
+    letter: kind + 16 * index
+    for kind, each in enumerate(KINDS)
+    for index, letter in enumerate(each)
+}
+_LETTERS = [{code: letter for letter, code in _CODES.items()}.get(code, "X") for code in range(64)]
+_SCORES = np.array([[ALIGNER.scoring_matrix[a, b] for b in _LETTERS] for a in _LETTERS], np.int8)
 
 
-class Text:
-    """Sequences end to end, with enough X between them that no window sees two."""
+class _Text(NamedTuple):
+    """Sequences end to end, with enough X around each that no stretch joins two."""
 
-    def __init__(self, sequences: Sequence[bytes], filler: str) -> None:
-        """`filler` is the kind that X counts as in a window. The two sides must differ in it."""
-        gap = b"X" * _MARGIN
-        joined = _UNSPECIFIC.sub(lambda run: b"X" * len(run[0]), gap.join([b"", *sequences, b""]))
-        text = np.frombuffer(joined, np.uint8)
-        widths = [len(each) + _MARGIN for each in sequences]
-        self.owners = np.repeat(np.arange(len(sequences)), widths)
-        self.kinds = _KIND[text]
-        self.windows = sliding_window_view(_LETTER[text], 64)
-        filled = np.where(self.kinds == len(KINDS), KINDS.index(filler), self.kinds)
-        planes = [_bit_windows(filled >> bit & 1) for bit in range(4)]
-        self.marks = (planes[0] << 32 | planes[1], planes[2] << 32 | planes[3])
-
-    def words(self, shape: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """The words of known residues in ascending order, and where each starts."""
-        size = len(self.owners)
-        words, seen = np.zeros(size, np.uint32), np.zeros(size, np.uint8)
-        for offset in (index for index, used in enumerate(shape) if used == "1"):
-            words <<= 4
-            words |= self.kinds[offset : offset + size]
-            seen |= self.kinds[offset : offset + size]
-        places = np.flatnonzero(seen < len(KINDS))
-        both = np.sort(words[places].astype(np.int64) << 32 | places)
-        return both >> 32, both & 0xFFFFFFFF
+    codes: NDArray[np.uint8]
+    eights: NDArray[np.uint64]
+    """The eight codes from each place on, as one number."""
+    starts: NDArray[np.int64]
+    """Of each sequence, and of one more."""
+    handicaps: NDArray[np.float64]
+    """What each sequence's length adds to the score that is needed."""
 
 
-def _bit_windows(bits: NDArray[np.integer]) -> NDArray[np.uint64]:
-    """For each place, the 32 bits from there on."""
-    packed = bits.astype(np.uint64)
-    for width in (1, 2, 4, 8, 16):
-        packed = packed[:-width] | packed[width:] << np.uint64(width)
-    return packed
+class _Uses(NamedTuple):
+    """The places at which one word stands, in the order of the text."""
+
+    owners: NDArray[np.uint32]
+    windows: NDArray[np.uint8]
+    marks: NDArray[np.uint32]
+    """Each of the four bits of the 32 middle kinds, in blocks that suit vector instructions."""
+    handicaps: NDArray[np.float64]
+    """The text's own."""
 
 
-def seeded_pairs(queries: Sequence[bytes], targets: Sequence[bytes]) -> NDArray[np.int64]:
-    """Rows of a query's and a target's index, in ascending order."""
-    ours, theirs = Text(queries, "W"), Text(targets, "C")
-    keys = np.empty(0, np.int64)
+class _Picks(NamedTuple):
+    earlier: NDArray[np.int64]
+    many: int
+    picked: NDArray[np.uint8]
+    spared: NDArray[np.bool_]
+
+
+def seeded_pairs(
+    queries: Sequence[bytes], targets: Sequence[bytes], earlier: NDArray[np.int64], sparing: bool
+) -> Iterator[tuple[NDArray[np.int64], bool]]:
+    """For each query, the targets that are picked among its first `earlier`, which must not fall.
+
+    If `sparing`, each word of a large family meets only some of its targets. The second value says
+    whether the query has such a word.
+    """
+    ours, theirs = _text(queries, _OUR_X), _text(targets, _THEIR_X)
+    picked = np.zeros((len(queries), len(targets) // 8 + 1), np.uint8)
+    picks = _Picks(earlier, MANY if sparing else 2**62, picked, np.zeros(len(queries), np.bool_))
     for shape in SHAPES:
-        keys = _distinct(np.concatenate([keys, *_pairs(ours, theirs, shape)]))
-    return np.column_stack((keys >> 32, keys & 0xFFFFFFFF))
+        _search(
+            ours, theirs, tuple(index for index, used in enumerate(shape) if used == "1"), picks
+        )
+    for bits, spared in zip(picked, picks.spared.tolist(), strict=True):
+        yield np.flatnonzero(np.unpackbits(bits, bitorder="little").view(np.bool_)), spared
 
 
-def _pairs(ours: Text, theirs: Text, shape: str) -> Iterator[NDArray[np.int64]]:
-    (our_words, our_places), (words, places) = ours.words(shape), theirs.words(shape)
-    our_marks = [each[our_places - 12] for each in ours.marks]
-    marks = [each[places - 12] for each in theirs.marks]
-    uses = np.bincount(our_words, minlength=len(KINDS) ** shape.count("1"))
-    first, counts = (np.cumsum(uses) - uses)[words], uses[words]
-    for part in cut(counts, _WORDS_AT_ONCE):
-        one = spans(first[part], counts[part])
-        other = np.repeat(np.arange(part.start, part.stop), counts[part])
-        unlike = our_marks[0].take(one) ^ marks[0].take(other)
-        unlike |= our_marks[1].take(one) ^ marks[1].take(other)
-        alike = 32 - np.bitwise_count((unlike | unlike >> 32).astype(np.uint32))
-        likely = np.flatnonzero(alike >= LEAST_ALIKE)
-        here, there = our_places[one[likely]], places[other[likely]]
-        good = alike[likely] >= SURELY_ALIKE
-        good[~good] = _score(ours, here[~good], theirs, there[~good]) >= LEAST_SCORE
-        yield _distinct(ours.owners[here[good]] << 32 | theirs.owners[there[good]])
+def _text(sequences: Sequence[bytes], unknown: int) -> _Text:
+    joined = (b"X" * _REACH).join([b"", *sequences, b""])
+    joined = _UNSPECIFIC.sub(lambda run: b"X" * len(run[0]), joined)
+    table = bytes(_CODES.get(chr(byte), unknown) for byte in range(256))
+    lengths = np.fromiter(map(len, sequences), np.int64)
+    codes = np.frombuffer(joined.translate(table), np.uint8)
+    return _Text(
+        codes,
+        np.ndarray(len(codes) - 7, np.uint64, codes, strides=1),
+        np.cumsum([_REACH, *lengths + _REACH]),
+        SCORE_BY_LOG_LENGTH * np.log(lengths / USUAL_LENGTH),
+    )
 
 
-def _score(ours: Text, here: NDArray, theirs: Text, there: NDArray) -> NDArray[np.int16]:
-    """The best score of a stretch through each word, in steps of eight residues."""
-    pairs = ours.windows[here - 28].astype(np.uint16) << 8 | theirs.windows[there - 28]
-    # Eight scores are added by one multiplication, each raised by 4 so that none borrows.
-    scores = _RAISED_SCORES.take(pairs)
-    eights = scores.view(np.uint64) * np.uint64(0x0101010101010101) >> 56
-    steps = np.ascontiguousarray(eights.T, np.int16) - 32
-    left, right = steps[0], steps[7]
-    for step in (1, 2, 3):
-        left = np.maximum(left, 0) + steps[step]
-        right = np.maximum(right, 0) + steps[7 - step]
+@njit(nogil=True)
+def _search(ours: _Text, theirs: _Text, offsets: tuple[int, ...], picks: _Picks) -> None:
+    (our_firsts, our_rows), (firsts, rows) = _index(ours, offsets), _index(theirs, offsets)
+    for word in range(_WORDS):
+        here = our_rows[our_firsts[word] : our_firsts[word + 1]]
+        there = rows[firsts[word] : firsts[word + 1]]
+        if len(here) and len(there):
+            _compare(_gather(ours, here), _gather(theirs, there), picks)
+
+
+@njit
+def _compare(ours: _Uses, theirs: _Uses, picks: _Picks) -> None:
+    """Compare the uses of one word, a block of targets at a time."""
+    queries, our_windows, our_marks, our_handicaps = ours
+    targets, windows, marks, handicaps = theirs
+    earlier, many, picked, spared = picks
+    reach = 0
+    for one, query in enumerate(queries):
+        while reach < len(targets) and targets[reach] < earlier[query]:
+            reach += 1
+        own = _marks(our_marks, one // _LANES, one % _LANES)
+        blocks, sure = (reach + _LANES - 1) // _LANES, 0
+        # Queries start at different blocks, so that no target is always spared.
+        block = query % max(blocks, 1)
+        for _ in range(blocks):
+            if sure >= many:
+                spared[query] = True
+                break
+            block = block + 1 if block + 1 < blocks else 0
+            likely = uint32(0)
+            for lane in range(_LANES):
+                alike = _alike(own, _marks(marks, block, lane))
+                likely = uint32(likely | uint32(alike >= LEAST_ALIKE) << lane)
+            while likely:
+                lane = _ones(uint32(~likely & likely - 1))
+                likely = uint32(likely & likely - 1)
+                other = _LANES * block + lane
+                if other >= reach:
+                    break
+                target = targets[other]
+                if _alike(own, _marks(marks, block, lane)) >= SURELY_ALIKE:
+                    sure += 1
+                else:
+                    score = _score(our_windows, uint64(one), windows, uint64(other))
+                    if score < LEAST_SCORE:
+                        continue
+                    if score < USUAL_SCORE + our_handicaps[query] + handicaps[target]:
+                        continue
+                picked[query, target // 8] |= 1 << target % 8
+
+
+@njit
+def _index(text: _Text, offsets: tuple[int, ...]) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+    """The first row of each word, and a row for each use: its sequence, and its middle place."""
+    words = np.empty(len(text.codes) - _REACH, np.int32)
+    firsts = np.zeros(_WORDS + 2, np.int64)
+    for place in range(len(words)):
+        word = seen = 0
+        for offset in offsets:
+            code = text.codes[uint64(place + offset)]
+            word, seen = word << 4 | code & 15, seen | code
+        words[place] = word if seen < 32 else _WORDS
+        firsts[words[place] + 1] += 1
+    for word in range(_WORDS):
+        firsts[word + 1] += firsts[word]
+    rows, free = np.empty((firsts[_WORDS], 2), np.uint32), firsts.copy()
+    for owner in range(len(text.starts) - 1):
+        for place in range(text.starts[owner], text.starts[owner + 1] - _REACH):
+            word = words[place]
+            if word < _WORDS:
+                rows[free[word], 0], rows[free[word], 1] = owner, place + offsets[-1] // 2
+                free[word] += 1
+    return firsts, rows
+
+
+@njit
+def _gather(text: _Text, rows: NDArray[np.uint32]) -> _Uses:
+    """Copy the surroundings together, since each is read many times and the text is large."""
+    eights = np.empty((len(rows), 8), np.uint64)
+    for use in range(len(rows)):
+        first = uint64(rows[use, 1] - _REACH)
+        for part in range(8):
+            eights[use, part] = text.eights[first + uint64(8 * part)]
+    marks = np.zeros((len(rows) // _LANES + 1, 4 * _LANES), np.uint32)
+    for use in range(len(rows)):
+        for bit in range(4):
+            # The order of the 32 bits is of no account, as long as it is always the same.
+            mark = uint64(0)
+            for part in range(4):
+                mark |= (eights[use, 2 + part] >> uint64(bit) & _LOWEST_BITS) << uint64(part)
+            marks[use // _LANES, _LANES * bit + use % _LANES] = mark | mark >> uint64(28)
+    return _Uses(rows[:, 0], eights.view(np.uint8), marks, text.handicaps)
+
+
+@njit(inline="always")
+def _marks(marks: NDArray[np.uint32], block: int, lane: int) -> tuple[int, int, int, int]:
+    at = uint64(block)
+    return marks[at, lane], marks[at, lane + 32], marks[at, lane + 64], marks[at, lane + 96]
+
+
+@njit
+def _alike(ours: tuple[int, ...], theirs: tuple[int, ...]) -> np.uint32:
+    classes = ours[2] ^ theirs[2] | ours[3] ^ theirs[3]
+    kinds = ours[0] ^ theirs[0] | ours[1] ^ theirs[1] | classes
+    return uint32(96 - 2 * _ones(uint32(kinds)) - _ones(uint32(classes)))
+
+
+@njit(inline="always")
+def _score(ours: NDArray[np.uint8], one: uint64, theirs: NDArray[np.uint8], other: uint64) -> int:
+    """The best score of a stretch without gaps through the middle of two windows."""
+    left = right = 0
+    for step in range(_REACH):
+        left = max(left + _SCORES[ours[one, step], theirs[other, step]], 0)
+        right = max(right + _SCORES[ours[one, 63 - step], theirs[other, 63 - step]], 0)
     return left + right
 
 
-def _distinct(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    keys.sort()
-    return keys[np.diff(keys, prepend=-1) != 0]
+def _count_bits(typing: Any, number: Any) -> Any:
+    return number(number), lambda context, builder, signature, given: builder.ctpop(given[0])
 
 
-def cut(weights: NDArray[np.integer], most: float) -> list[slice]:
-    """Consecutive slices that each weigh about `most`."""
-    if not len(weights):
-        return []
-    totals = np.cumsum(weights)
-    ends = np.searchsorted(totals, np.arange(most, totals[-1], most), side="right")
-    return [slice(*each) for each in pairwise(sorted({0, *ends.tolist(), len(weights)}))]
+# Numba 0.68 lacks `np.bitwise_count`.
+_ones: Any = intrinsic(_count_bits)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldstore.errors import FoldstoreError
-from foldstore.predictors.aligner import Hits
+from foldstore.predictors.hits import Hits
 from foldstore.store.connection import Connection
-from foldstore.store.rows import Ids, advance_counter, among, insert, staged
+from foldstore.store.rows import Ids, advance_counter, among, fetch_ids, insert, staged
 
 _MEASURES = ("bits", "identity", "peak_identity", "coverage")
 _IMPORTED = ("protein_id", "target_id", "bits", "identity", "coverage", "evalue")
@@ -26,25 +26,38 @@ def read_sequences(db: Connection, protein_ids: Ids) -> tuple[list[str], Ids]:
     return [row[0] for row in rows], np.array([row[1] for row in rows], np.int64)
 
 
-def read_searched(db: Connection, source: str, keys: Ids) -> NDArray[np.int64]:
-    """Bit flags for these sequences, one for each of the searches that held the most of them."""
-    flags = np.zeros(len(keys), np.int64)
+def read_searched(
+    db: Connection, source: str, keys: Ids, linking: bool
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Bit flags for these sequences, one for each of the searches that held the most of them.
+
+    A spared sequence gets a flag only for `linking`, and if all of that search is here to link it.
+    The second array says which these are.
+    """
+    flags, spared = np.zeros(len(keys), np.int64), np.zeros(len(keys), np.bool_)
     with staged(db, "sought", {"key": keys, "rank": np.arange(len(keys))}):
-        query = """select list(rank) from _store.searches join sought using (key) where source = ?
-            group by search order by count(*) desc, search limit 62"""
-        for bit, (ranks,) in enumerate(db.execute(query, [source]).fetchall()):
+        query = """with held as (from _store.searches left join sought using (key) where source = ?)
+            select list(rank), list(spared) from held
+            where rank is not null and (
+                not spared or ? and search not in (select search from held where rank is null)
+            )
+            group by search order by count(*) desc, count_if(spared), search limit 62"""
+        for bit, (ranks, marks) in enumerate(db.execute(query, [source, linking]).fetchall()):
             flags[ranks] |= 1 << bit
-    return flags
+            spared[ranks] |= marks
+    return flags, spared
 
 
 def start_search(db: Connection) -> int:
     return advance_counter(db, "search")
 
 
-def extend_search(db: Connection, source: str, search: int, keys: Ids) -> None:
+def extend_search(
+    db: Connection, source: str, search: int, keys: Ids, spared: NDArray[np.bool_]
+) -> None:
     """Add sequences that have been tried with each other, and with all that the search holds."""
     columns = {"source": [source] * len(keys), "search": np.full(len(keys), search), "key": keys}
-    insert(db, "_store.searches", columns)
+    insert(db, "_store.searches", columns | {"spared": spared})
 
 
 def write_alignments(db: Connection, source: str, keys: Ids, hits: Hits) -> None:
@@ -59,6 +72,27 @@ def write_alignments(db: Connection, source: str, keys: Ids, hits: Hits) -> None
                 where source = $1 and query_key in (select query_key from found)
             ) using (query_key, target_key)""",
             [source],
+        )
+
+
+def forget_sequences(db: Connection, protein_ids: Ids) -> None:
+    """Delete the alignments of these proteins' sequences, unless another protein has them too."""
+    with among(db, protein_ids) as wanted:
+        query = f"""select key from _store.sequence_keys where {wanted}
+            intersect select key from _store.searches"""
+        keys = fetch_ids(db, query)
+        if len(keys):
+            others = f"select key from _store.sequence_keys where not ({wanted})"
+            keys = np.setdiff1d(keys, fetch_ids(db, others))
+    with staged(db, "gone", {"key": keys}):
+        db.execute(
+            """delete from _store.alignments
+            where query_key in (from gone) or target_key in (from gone)"""
+        )
+        # A spared sequence may have been linked to the rest of its search through one of these.
+        db.execute(
+            """delete from _store.searches where key in (from gone) or spared
+            and search in (select search from _store.searches semi join gone using (key))"""
         )
 
 

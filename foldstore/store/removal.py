@@ -8,6 +8,7 @@ import numpy as np
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.store.connection import Connection, Store
 from foldstore.store.datasets import find_dataset, member_ids
+from foldstore.store.hits import forget_sequences
 from foldstore.store.models import delete_model, require_model
 from foldstore.store.pins import holders
 from foldstore.store.rows import Ids, among, fetch_ids
@@ -122,6 +123,7 @@ def _orphans(db: Connection, protein_ids: Sequence[int] | Ids) -> Ids:
 def _drop_unused(db: Connection, orphans: Ids) -> None:
     """A protein that a feature table still has stays, so that its row keeps its name."""
     unused = _absent_from(db, tables_with(db, "_values", "protein_id"), orphans)
+    forget_sequences(db, unused)
     with among(db, unused) as wanted:
         for table in tables_with(db, "_store", "protein_id"):
             db.execute(f"delete from {table} where {wanted}")

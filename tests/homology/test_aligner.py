@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kinship import as_dict, families, mutant, protein
 
-from foldstore.analysis.homology import related
 from foldstore.predictors import aligner
 from foldstore.predictors.aligner import align, align_all
+from foldstore.predictors.hits import related
 
 
 @pytest.fixture(params=["exhaustive", "seeded"])
@@ -57,7 +57,7 @@ def test_queries_against_targets_agree_with_all_against_all(method):
     assert as_dict(direct) == as_dict(align_all(sequences).between(queries, targets))
 
 
-def test_remote_relatives_are_found():
+def test_remote_relatives_are_found(method):
     sequences = [each for n in range(30) for each in (protein(n), mutant(protein(n), 0.4, n))]
     hits = align_all(sequences)
     assert set(as_dict(hits[related(hits)])) == {(2 * n, 2 * n + 1) for n in range(30)}

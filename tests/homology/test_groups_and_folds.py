@@ -8,7 +8,8 @@ from kinship import families, mutant, protein
 import foldstore
 from foldstore.analysis.homology import confined_labels, homology_groups, near_copies
 from foldstore.analysis.splitter import grouped_folds, grouped_holdout
-from foldstore.predictors.aligner import Hits, align_all
+from foldstore.predictors.aligner import align_all
+from foldstore.predictors.hits import Hits
 
 
 def partition(groups):

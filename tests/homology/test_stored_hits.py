@@ -1,6 +1,7 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
+import numpy as np
 import pytest
 from kinship import as_dict, families, load_table, mutant, protein
 
@@ -47,19 +48,19 @@ def test_only_what_is_missing_is_computed(db, tmp_path, tried):
 
 
 def test_an_interrupted_search_resumes(db, tmp_path, tried, monkeypatch):
-    ids, real = load(db, tmp_path, SEQUENCES), aligner._align_tile
+    ids, real = load(db, tmp_path, SEQUENCES), aligner.align_tile
 
     def failing(task):
-        if task[1].start > 15:
+        if task.ours.start > 15:
             raise KeyboardInterrupt
         return real(task)
 
     monkeypatch.setitem(aligner._TILE, "exhaustive", (500, 700))
     monkeypatch.setattr(pipeline, "_SECONDS_BETWEEN_COMMITS", 0)
-    monkeypatch.setattr(aligner, "_align_tile", failing)
+    monkeypatch.setattr(aligner, "align_tile", failing)
     with pytest.raises(KeyboardInterrupt):
         hits_among(db.store, ids, 1)
-    monkeypatch.setattr(aligner, "_align_tile", real)
+    monkeypatch.setattr(aligner, "align_tile", real)
     resumed = hits_among(db.store, ids, 1)
     assert sum(tried) == 30 * 29 / 2
     assert as_dict(resumed) == as_dict(align_all(SEQUENCES))
@@ -114,3 +115,46 @@ def test_a_mutational_scan_is_not_aligned_pair_by_pair(db, tmp_path, tried):
     assert not found.identical.any()
     assert db.create_dataset("thin", "mine", max_identity=70).kept == 3
     assert sum(tried) < 100
+
+
+def fragments(number):
+    """A family whose members differ in length, so that none can stand in for the others."""
+    return [mutant(protein(1), 0.9, n)[n % 7 : 120 - n % 11] for n in range(number)]
+
+
+@pytest.mark.parametrize("most_exhaustive", [10**9, 0])
+def test_a_large_family_is_linked_by_few_pairs(db, tmp_path, tried, monkeypatch, most_exhaustive):
+    monkeypatch.setattr(aligner, "LINKS", 0)
+    monkeypatch.setattr(aligner, "EXHAUSTIVE_RESIDUES", most_exhaustive)
+    # The last is a relative of one member only, by that member's own tail.
+    sequences = [*fragments(300), protein(1) + protein(2, 60), protein(3), protein(2, 60)]
+    links = links_among(db.store, load(db, tmp_path, sequences))
+    groups = homology_groups(sequences, links)
+    assert np.flatnonzero(groups != groups[0]).tolist() == [301]
+    assert sum(tried) < 300 * 299 / 2 / 10
+    assert near_copies(sequences, links, np.arange(303) % 10).similar[:300].mean() > 0.99
+
+
+def test_spared_pairs_are_aligned_when_they_are_needed(db, tmp_path, tried, monkeypatch):
+    monkeypatch.setattr(aligner, "LINKS", 0)
+    sequences = fragments(40)
+    ids = load(db, tmp_path, sequences)
+    assert len(links_among(db.store, ids)) < 200
+    tried.clear()
+    links_among(db.store, ids)
+    assert not tried
+    assert len(set(homology_groups(sequences[::9], links_among(db.store, ids[::9])))) == 1
+    assert as_dict(hits_among(db.store, ids)) == as_dict(align_all(sequences))
+
+
+def test_alignments_go_with_the_last_protein_of_their_sequence(db, tmp_path, monkeypatch):
+    monkeypatch.setattr(aligner, "LINKS", 0)
+    sequences = fragments(40)
+    kept = load(db, tmp_path, sequences[::9], "kept")
+    links_among(db.store, load(db, tmp_path, sequences))
+    db.remove(dataset="mine")
+    assert len(set(homology_groups(sequences[::9], links_among(db.store, kept)))) == 1
+    assert db.sql("select distinct query_key from _store.alignments").size == 5
+    db.remove(dataset="kept")
+    assert db.sql("from _store.alignments").empty
+    assert db.sql("from _store.searches").empty

@@ -5,7 +5,8 @@ from kinship import families, load_table, mutant, protein
 import foldstore
 from foldstore.analysis.redundancy import thin_out
 from foldstore.predictors import aligner
-from foldstore.predictors.aligner import Hits, align_all
+from foldstore.predictors.aligner import align_all
+from foldstore.predictors.hits import Hits
 
 HEADER = "id,sequence,sccs,tm,organism"
 ROWS = [

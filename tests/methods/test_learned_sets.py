@@ -6,7 +6,7 @@ import pytest
 from foldstore.analysis.learning import Queries, Training, find_learned
 from foldstore.batch import Batch
 from foldstore.errors import FoldstoreError, UsageError
-from foldstore.predictors.aligner import Hits
+from foldstore.predictors.hits import Hits
 from foldstore.tracks import AMINO_ACIDS, Torsions
 
 HELIX, STRAND, OTHER = (-60, -45), (-120, 130), (60, 40)

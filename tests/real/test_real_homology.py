@@ -1,7 +1,8 @@
 import numpy as np
 
 from foldstore.analysis.homology import near_copies
-from foldstore.predictors.aligner import Hits, align_all
+from foldstore.predictors.aligner import align_all
+from foldstore.predictors.hits import Hits
 
 
 def test_the_audit_finds_the_known_overlaps(db, shared, monkeypatch):

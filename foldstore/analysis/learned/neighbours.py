@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from foldstore.analysis.learning import Learned, Queries, Training, learned_set
 from foldstore.features.contract import MAX_WIDTH, check_choice, check_range
-from foldstore.predictors.aligner import Hits
+from foldstore.predictors.hits import Hits
 
 _LEAST_EVALUE = 1e-300
 

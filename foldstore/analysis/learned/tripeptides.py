@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from foldstore.analysis.homology import SIGNIFICANT
 from foldstore.analysis.learning import Learned, Training, learned_set
 from foldstore.analysis.redundancy import thin_out
 from foldstore.batch import UNKNOWN, Batch
@@ -15,7 +14,7 @@ from foldstore.features.contract import check_choice
 from foldstore.features.segments import ratio
 from foldstore.features.structure import torsion_states
 from foldstore.pipeline.hits import hits_among
-from foldstore.predictors.aligner import Hits
+from foldstore.predictors.hits import SIGNIFICANT, Hits
 from foldstore.store.connection import Connection, Store
 from foldstore.store.datasets import find_dataset, member_ids, read_coverage
 from foldstore.store.rows import Ids

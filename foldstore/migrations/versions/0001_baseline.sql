@@ -225,7 +225,8 @@ CREATE TABLE _store.runs (
 CREATE TABLE _store.searches (
     source VARCHAR NOT NULL,
     search BIGINT NOT NULL,
-    key BIGINT NOT NULL
+    key BIGINT NOT NULL,
+    spared BOOLEAN NOT NULL
 );
 
 CREATE TABLE _store.sources (

@@ -20,13 +20,15 @@ alignments = sa.Table(
     info={"key": ["source", "query_key", "target_key"]},
 )
 
-# Every pair of the sequences of one search has been tried.
+# Each sequence of a search has been tried with all that are before it in a library, or else it was
+# spared some of those that the search's hits link it to.
 searches = sa.Table(
     "searches",
     metadata,
     text("source"),
     integer("search"),
     integer("key"),
+    sa.Column("spared", sa.Boolean, nullable=False),
     info={"key": ["search", "key"]},
 )
 

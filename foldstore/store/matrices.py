@@ -40,9 +40,7 @@ class _Reader:
         self.packed = self.layout != COLUMNS
         shape = (len(ids), len(version.columns))
         # It is filled along the axis that it is stored by.
-        self.values = (
-            np.empty(shape, self.layout[1:]) if self.packed else np.empty(shape, order="F")
-        )
+        self.values = np.empty(shape, self.layout) if self.packed else np.empty(shape, order="F")
         self.absent = np.ones(len(ids), bool)
         self.reasons: dict[int, str] = {}
 
@@ -67,7 +65,7 @@ class _Reader:
             step = min(_STRIP, -(-len(columns) // threads))
             parts, strips = [self.ids], [columns[first : first + step] for first in columns[::step]]
         pieces = [(within(part), strip) for part in parts for strip in strips]
-        # A scan holds a block for each column, or a few vectors of 2,048 packed rows.
+        # A scan holds a block for each column, or a few vectors of 2,048 arrays.
         memory = 16 * 2**20 + self.packed * 4 * 2048 * self.values[0].nbytes
         in_parallel(db, lambda own, piece: self._read_piece(own, *piece), pieces, threads, memory)
 
@@ -77,12 +75,10 @@ class _Reader:
         query = f"select protein_id, {', '.join(names)} from {self.version.rows} and {wanted}"
         for chunk in db.execute(query).to_arrow_reader(512 if self.packed else 8192):
             chunk, rows = self._locate(chunk)
-            if self.packed and len(chunk):
-                packed = np.frombuffer(
-                    chunk[1].buffers()[2], self.layout, len(chunk) * len(columns)
-                )
-                self.values[rows] = packed.reshape(len(chunk), -1)
-            elif len(chunk):
+            if self.packed:
+                flat = chunk["packed"].flatten().to_numpy(zero_copy_only=False)
+                self.values[rows] = flat.reshape(-1, len(columns))
+            else:
                 for index, column in zip(columns, chunk.columns[1:], strict=False):
                     self.values[rows, index] = column.to_numpy()
             if columns.start == 0:

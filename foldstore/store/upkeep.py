@@ -9,7 +9,7 @@ from foldstore.store.connection import Connection, Store
 from foldstore.store.datasets import KINDS, choose_sources, dataset_names, read_coverage
 from foldstore.store.removal import tables_with
 from foldstore.store.rows import fetch_value
-from foldstore.store.versions import COLUMNS, read_versions
+from foldstore.store.versions import read_versions
 from foldstore.text import count, format_table, printable
 
 _BYTES_PER_RESIDUE = {
@@ -153,10 +153,6 @@ def _checks(db: Connection) -> dict[str, str]:
         query = f"from _store.{kind} t join _store.proteins using (protein_id) where {misfit}"
         checks[f"{kind} tracks that do not fit their protein"] = query
     for version in read_versions(db, "not removed"):
-        layout, width = version.definition.layout, len(version.columns)
         query = f"select protein_id from {version.rows} group by 1 having count(*) > 1"
         checks[f"proteins with two rows in features.{version.view}"] = query
-        if layout != COLUMNS:
-            query = f"from {version.rows} and octet_length(packed) <> {width * int(layout[-1])}"
-            checks[f"rows of the wrong width in features.{version.view}"] = query
     return checks

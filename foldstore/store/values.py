@@ -13,8 +13,8 @@ from foldstore.store.versions import COLUMNS, FeatureVersion
 
 
 def choose_layout(width: int, dtype: DTypeLike = np.float32) -> str:
-    """Narrow sets get a column per feature. Wide ones are packed, which is far faster to write."""
-    return COLUMNS if width <= WIDE else f">f{np.dtype(dtype).itemsize}"
+    """Narrow sets get a column per feature. Wide ones get an array, far faster to write."""
+    return COLUMNS if width <= WIDE else np.dtype(dtype).name
 
 
 def held_ids(db: Connection, version: FeatureVersion, protein_ids: Sequence[int] | Ids) -> Ids:
@@ -60,12 +60,6 @@ def append_rows(db: Connection, version: FeatureVersion, protein_ids: Ids, matri
             f"c{i}": column for i, column in enumerate(np.ascontiguousarray(values.T, float))
         }
     else:
-        packed = np.ascontiguousarray(values, layout)
-        if matrix.reasons:
-            # NaN has many bit patterns, and the views know one.
-            packed[np.isnan(packed)] = np.nan
-        row_type = pa.binary(packed.shape[1] * packed.itemsize)
-        columns["packed"] = pa.Array.from_buffers(
-            row_type, len(packed), [None, pa.py_buffer(packed)]
-        )
+        flat = pa.array(np.ravel(values).astype(layout, copy=False), from_pandas=True)
+        columns["packed"] = pa.FixedSizeListArray.from_arrays(flat, values.shape[1])
     insert(db, f"_values.{version.storage}", columns)

@@ -15,7 +15,9 @@ from foldstore.store.connection import Connection
 from foldstore.store.rows import Ids, advance_counter, among, fetch_value, read_counter
 
 COLUMNS = "columns"
-"""The layout with a DOUBLE for each feature. Any other is the numpy type of a packed row."""
+"""The layout with a DOUBLE for each feature. Any other is the numpy type of a row's array."""
+
+_SQL_TYPES = {COLUMNS: "double", "float32": "float", "float64": "double"}
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,7 @@ def current_version(db: Connection, variant: Variant, definition: Definition) ->
     values = (
         ", ".join(f"c{index} double" for index in range(len(definition.columns)))
         if definition.layout == COLUMNS
-        else "packed blob"
+        else f"packed {_SQL_TYPES[definition.layout]}[{len(definition.columns)}]"
     )
     db.execute(
         f"create table _values.{storage} "
@@ -239,26 +241,22 @@ def _publish(db: Connection, version: FeatureVersion, cause: str) -> FeatureVers
 
 def _create_views(db: Connection, version: FeatureVersion) -> None:
     layout, pinned = version.definition.layout, f'features."{version.view}"'
-    kind = "float" if layout == ">f4" else "double"
     # Creating a view binds all that it reads, so the other names are made over a cheap stand-in.
-    blanks = ", ".join(f'null::{kind} as "{name}"' for name in version.columns)
+    blanks = ", ".join(f'null::{_SQL_TYPES[layout]} as "{name}"' for name in version.columns)
     db.execute(f"create view {pinned} as select null::bigint as protein_id, {blanks}")
     for name in version.names:
         for view in {name, f"{name}_v{version.number}"} - {version.view}:
             db.execute(f'create or replace view features."{view}" as from {pinned}')
     columns = ", ".join(
-        f'{_element(layout, kind, index)} as "{name}"' for index, name in enumerate(version.columns)
+        f'{_element(layout, index)} as "{name}"' for index, name in enumerate(version.columns)
     )
     db.execute(
         f"create or replace view {pinned} as select protein_id, {columns} from {version.rows}"
     )
 
 
-def _element(layout: str, kind: str, index: int) -> str:
-    if layout == COLUMNS:
-        return f"nullif(c{index}, 'nan')"
-    size = int(layout[-1])
-    return f"_store.{kind}_in(packed, {size * index + 1}, {size * index + size})"
+def _element(layout: str, index: int) -> str:
+    return f"nullif(c{index}, 'nan')" if layout == COLUMNS else f"packed[{index + 1}]"
 
 
 def _slug(text: str) -> str:

@@ -1,13 +1,15 @@
 """Wording and laying out results as plain text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 FORMULA = r"^[\s]*[=+\-@]|^[\t\r]"
 """How a cell starts if a spreadsheet would run it."""
 PLAIN_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
+_MEASURED_ROWS = 20_000
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -36,17 +38,21 @@ def as_text(cell: Any) -> Any:
 
 
 def format_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """Aligned columns under a rule, with numbers to the right."""
-    values = list(rows)
-    lines = [[printable(name) for name in columns], *([*map(_cell, row)] for row in values)]
+    return "\n".join(table_lines(columns, rows))
+
+
+def table_lines(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    """Aligned columns under a rule, with numbers to the right. The first rows set the widths."""
+    rest = iter(rows)
+    first = list(islice(rest, _MEASURED_ROWS))
+    lines = [[printable(name) for name in columns], *([*map(_cell, row)] for row in first)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    numeric = [any(isinstance(row[i], int | float) for row in values) for i in range(len(widths))]
+    numeric = [any(isinstance(row[i], int | float) for row in first) for i in range(len(widths))]
     lines.insert(1, ["-" * width for width in widths])
-    aligns = [str.rjust if is_number else str.ljust for is_number in numeric]
-    return "\n".join(
-        "  ".join(align(*each) for align, *each in zip(aligns, line, widths, strict=True)).rstrip()  # type: ignore[arg-type]
-        for line in lines
-    )
+    pairs = zip(numeric, widths, strict=True)
+    form = "  ".join(f"{{:{'>' if right else '<'}{width or ''}}}" for right, width in pairs)
+    for line in chain(lines, (map(_cell, row) for row in rest)):
+        yield form.format(*line).rstrip()
 
 
 def _cell(value: Any) -> str:

@@ -80,3 +80,19 @@ def test_light_commands_stay_light(db, write, arguments):
     loaded = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numpy", "pandas", "pyarrow", "sqlalchemy", "alembic", "sklearn", "rich"}
+
+
+def test_a_plugin_may_use_pandas_in_a_command_that_otherwise_goes_without(db, write, tmp_path):
+    db.load(write("a.fa", ">a\nMKV\n"))
+    (tmp_path / "lab-1.0.dist-info").mkdir()
+    write("lab-1.0.dist-info/METADATA", "Name: lab\nVersion: 1.0\n")
+    write("lab-1.0.dist-info/entry_points.txt", "[foldstore.features]\nkinds = lab:kinds\n")
+    write(
+        "lab.py",
+        "import foldstore, pandas\n"
+        "@foldstore.feature\n"
+        "def kinds(sequence): return pandas.Series(list(sequence)).nunique()\n",
+    )
+    command = [sys.executable, "-m", "foldstore", "--db", db.store.path, "materialize", "kinds"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+    assert db.sql("select kinds_value from features.kinds").squeeze() == 3

@@ -14,6 +14,7 @@ import typer
 
 from foldstore import __version__
 from foldstore.cli.options import Db
+from foldstore.cli.startup import spare_imports
 from foldstore.errors import FoldstoreError, UsageError
 
 # Each command's module and summary. Only the module of the command that runs is imported.
@@ -43,16 +44,6 @@ COMMANDS = {
 }
 
 
-class _Spare:
-    """Hides what DuckDB and pyarrow import if they find it, which doubles a command's start-up."""
-
-    MODULES = ("load", "upkeep")
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name in ("pandas", "pyarrow.dataset"):
-            raise ModuleNotFoundError(f"this command runs without {name}", name=name)
-
-
 def _show_version(wanted: bool) -> None:
     if wanted:
         print(f"foldstore {__version__}")
@@ -76,9 +67,9 @@ def _foldstore(db: Db = None, version: _Version = False) -> None:
         os.environ["FOLDSTORE_DB"] = str(db)
 
 
-def _module(arguments: Sequence[str]) -> str | None:
+def _command(arguments: Sequence[str]) -> str | None:
     words = (word for before, word in pairwise(["", *arguments]) if before != "--db")
-    return next((COMMANDS[word][0] for word in words if word in COMMANDS), None)
+    return next((word for word in words if word in COMMANDS), None)
 
 
 def build_app(arguments: Sequence[str]) -> typer.Typer:
@@ -91,8 +82,8 @@ def build_app(arguments: Sequence[str]) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    if module := _module(arguments):
-        app.add_typer(import_module(f"foldstore.cli.{module}").app)
+    if command := _command(arguments):
+        app.add_typer(import_module(f"foldstore.cli.{COMMANDS[command][0]}").app)
         return app
     for name, (_, summary) in COMMANDS.items():
         app.command(name, help=summary)(lambda: None)
@@ -119,8 +110,7 @@ def _quiet_if_cut_off() -> Iterator[None]:
 def main() -> None:
     # Loading makes millions of records and no cycles; collecting less often saves a third.
     gc.set_threshold(200_000, 20, 20)
-    if _module(sys.argv[1:]) in _Spare.MODULES:
-        sys.meta_path.insert(0, _Spare())
+    spare_imports(_command(sys.argv[1:]))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import IO, Any
 
-from foldstore.text import as_text, format_table
+from foldstore.text import as_text, table_lines
 
 
 def print_rows(
@@ -18,7 +18,7 @@ def print_rows(
     format: str = "table",
     file: IO[str] | None = None,
 ) -> None:
-    """CSV and JSON are printed as the rows come; a table waits for all of them."""
+    """Print the rows as they come, or in a table once there are enough to set its widths."""
     file = file or sys.stdout
     if format == "csv":
         writer = csv.writer(file, lineterminator="\n")
@@ -32,7 +32,7 @@ def print_rows(
             file.write(f"{',' * bool(index)}\n{text}")
         file.write("\n]\n")
     else:
-        print(format_table(columns, rows), file=file)
+        file.writelines(f"{line}\n" for line in table_lines(columns, rows))
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

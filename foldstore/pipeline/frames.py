@@ -1,12 +1,11 @@
 """A dataset's members and features as DataFrames."""
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from foldstore.cores import cores
 from foldstore.pipeline.materialize import complete_versions, distinct_columns, materialize
 from foldstore.pipeline.sets import Sets, parse_sets
-from foldstore.pipeline.workers import cores
 from foldstore.store import Connection, Store
 from foldstore.store.datasets import (
     SourceChoice,
@@ -16,6 +15,7 @@ from foldstore.store.datasets import (
     members_with_attributes,
 )
 from foldstore.store.matrices import read_matrix
+from foldstore.store.rows import distinct
 from foldstore.store.versions import FeatureVersion
 
 
@@ -24,7 +24,7 @@ def read_frame(store: Store, dataset: str | None, sets: Sets, source: SourceChoi
     with store.reading() as db:
         dataset = find_dataset(db, dataset)
         members = member_names(db, dataset)
-        ids = np.sort(members["protein_id"].unique())
+        ids = distinct(members["protein_id"].to_numpy())
         if versions := complete_versions(db, dataset, sets, source, ids):
             return _frame(db, members, versions)
     versions = [each.version for each in materialize(store, dataset, sets, source=source)]

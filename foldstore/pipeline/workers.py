@@ -1,6 +1,5 @@
 """Running tasks on threads, processes or a cluster, through one interface."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -13,16 +12,11 @@ from time import monotonic
 from typing import TypeVar
 
 import foldstore
+from foldstore.cores import cores
 from foldstore.errors import FoldstoreError, UsageError
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from foldstore.errors import FoldstoreError, UsageError, unknown_name
 from foldstore.store.connection import Connection
-from foldstore.store.rows import Ids, among, fetch_arrow, fetch_ids, fetch_value
+from foldstore.store.rows import Ids, among, distinct, fetch_arrow, fetch_ids, fetch_value
 from foldstore.tracks import TRACK_TYPES
 
 if TYPE_CHECKING:
@@ -126,9 +126,9 @@ def parse_choice(choice: SourceChoice) -> list[tuple[str, str]]:
 
 def member_ids(db: Connection, dataset: str, *, unshared: bool = False) -> Ids:
     """The dataset's proteins, or those that no other has: each once, in ascending order."""
-    query = "select distinct protein_id from _store.memberships where dataset = $1"
+    query = "select protein_id from _store.memberships where dataset = $1"
     others = "except select protein_id from _store.memberships where dataset <> $1"
-    return fetch_ids(db, f"{query} {others * unshared} order by 1", [dataset])
+    return distinct(fetch_ids(db, f"{query} {others * unshared}", [dataset]))
 
 
 def member_table(

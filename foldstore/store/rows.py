@@ -21,6 +21,12 @@ def staged(db: Connection, name: str, columns: Mapping[str, Any]) -> Iterator[No
     db.unregister(name)
 
 
+def distinct(ids: Ids) -> Ids:
+    """Each id once, in ascending order. Most come that way, and np.unique would hash them all."""
+    ids = np.sort(ids, kind="stable")
+    return ids[np.diff(ids, prepend=-1) > 0]
+
+
 def within(ids: Ids) -> str:
     """A SQL condition that holds for these proteins, and for any between them."""
     return f"protein_id between {ids.min()} and {ids.max()}"

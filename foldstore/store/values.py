@@ -38,8 +38,9 @@ def lacking_ids(db: Connection, version: FeatureVersion, protein_ids: Ids) -> Id
 def count_rows(db: Connection, version: FeatureVersion, protein_ids: Ids) -> tuple[int, int]:
     """How many of these proteins have a row, and how many of those rows have a NULL."""
     with among(db, protein_ids) as wanted:
-        query = f"select count(*), count(reason) from {version.rows} and {wanted}"
-        return db.execute(query).fetchall()[0]
+        # As a filter, the reason is read only from the row groups that have one.
+        rows = f"select count(*) from {version.rows} and {wanted}"
+        return db.execute(f"select ({rows}), ({rows} and reason is not null)").fetchall()[0]
 
 
 def append_rows(db: Connection, version: FeatureVersion, protein_ids: Ids, matrix: Matrix) -> None:

@@ -42,10 +42,6 @@ def parse(name, parser=parse_coordinates):
     return list(parser(gzip.decompress(data) if name.endswith(".gz") else data, Path(name).name))
 
 
-def entries_of(record):
-    return record.chains if isinstance(record, Structure) else (record,)
-
-
 def tracks_of(entry):
     return {track.kind: track for track in entry.tracks}
 

@@ -5,12 +5,14 @@ import json
 import os
 import subprocess
 import sys
+from itertools import islice
 
 import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
+from foldstore import text
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.pipeline import export
 
@@ -178,3 +180,11 @@ def test_a_closed_pipe_ends_a_command_quietly(db, arguments, unbuffered):
 
 def test_results_are_utf8_in_any_locale(db, cli):
     assert "α" in cli("sql", "select chr(945)", PYTHONIOENCODING="cp1252").stdout
+
+
+def test_a_long_table_is_printed_before_its_last_row_is_known(monkeypatch):
+    monkeypatch.setattr(text, "_MEASURED_ROWS", 2)
+    rows = iter([("a", 1), ("{b}", 22), ("longer", None), ("d", 4)])
+    lines = text.table_lines(["name", "n"], rows)
+    assert [*islice(lines, 5)] == ["name   n", "----  --", "a      1", "{b}   22", "longer"]
+    assert [*rows] == [("d", 4)]

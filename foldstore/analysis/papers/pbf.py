@@ -23,7 +23,8 @@ from foldstore.analysis.run import Run
 from foldstore.analysis.settings import Settings
 from foldstore.analysis.study import Study
 from foldstore.analysis.validation import validate
-from foldstore.pipeline.workers import Workers, cores
+from foldstore.cores import cores
+from foldstore.pipeline.workers import Workers
 from foldstore.progress import progress
 from foldstore.store.connection import Store
 from foldstore.store.datasets import SourceChoice

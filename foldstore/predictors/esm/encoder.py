@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from foldstore.cores import cores
 from foldstore.errors import FoldstoreError
 from foldstore.predictors.esm.checkpoint import DEFAULT_SIZE, DEFAULT_WEIGHTS_HASH, find_checkpoint
 from foldstore.predictors.esm.structure import PredictedStructure, read_structure
@@ -65,7 +66,7 @@ class Encoder:
 
         Values depend neither on the other sequences nor on `threads`, which defaults to all cores.
         """
-        threads = threads or _cores()
+        threads = threads or cores()
         waiting = iter(sequences)
         first = list(islice(waiting, threads))
         if not first:
@@ -155,9 +156,3 @@ def _load(graph: Path, threads: int) -> Any:
         raise FoldstoreError(
             f"cannot load {graph} ({error}); delete it, and it will be built again"
         ) from error
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.utils.validation import has_fit_parameter
 
 from foldstore.analysis.estimators import Answer, likeliest, plain, with_probability
+from foldstore.analysis.targets import LEVELS
 from foldstore.errors import UsageError
 
 
@@ -91,11 +92,16 @@ def describe_estimator(estimator: Any) -> str:
     return " ".join(repr(estimator).split())
 
 
-def task_of(estimator: Any, task: str | None) -> str | None:
+def task_of(estimator: Any, target: str, task: str | None) -> str | None:
     """The task that a user's estimator is made for, which must be the one asked for, if any."""
     own = "regression" if is_regressor(estimator) else "classification"
     if not is_regressor(estimator) and not is_classifier(estimator):
         return task
+    if own == "regression" and target.strip().lower() in (*LEVELS, "sccs"):
+        raise UsageError(
+            f"{type(estimator).__name__} predicts a number, and {target} is a label; "
+            "give a classifier, or a numeric target"
+        )
     if task not in (None, own):
         raise UsageError(f"{type(estimator).__name__} is for {own}, and the task is {task}")
     return own

@@ -4,9 +4,8 @@ import os
 from dataclasses import asdict, replace
 from typing import Any
 
-import pandas as pd
-
 from foldstore.analysis.display import as_json
+from foldstore.analysis.folds import make_folds
 from foldstore.analysis.gathering import gather, name_sets
 from foldstore.analysis.kept import pack_inputs
 from foldstore.analysis.models import find_model
@@ -65,8 +64,10 @@ def resolve(
 
         given |= {"model": describe_estimator(model), "estimator": model}
     settings = Settings.parse(given, tested_apart)
-    find_model(settings)
-    return name_sets(features), settings
+    found_model, names = find_model(settings), name_sets(features)
+    if names:
+        found_model.check_sets(names)
+    return names, settings
 
 
 def gather_for(
@@ -81,6 +82,7 @@ def gather_for(
     group: Names = (),
     source: SourceChoice = None,
     labels: Names = None,
+    linked: bool = True,
 ) -> Study:
     """The study for settings that share their folds, unless one of them cannot be run."""
     settings = candidates[0]
@@ -89,11 +91,13 @@ def gather_for(
     for estimator in (each.estimator for each in candidates if each.estimator is not None):
         from foldstore.analysis.adapters import task_of
 
-        task = task_of(estimator, task)
+        task = task_of(estimator, target, task)
 
-    def check(rows: pd.DataFrame) -> None:
+    def check(study: Study) -> None:
         for each in candidates:
-            check_run(Study(rows, origin=Origin(target=target)), each)
+            check_run(study, each)
+        if settings.cv in ("split", "given"):
+            make_folds(study, settings)
 
     return gather(
         store,
@@ -108,6 +112,7 @@ def gather_for(
         folds=settings.folds if isinstance(settings.folds, str) else None,
         keep_splits=settings.cv == "split",
         check=check,
+        linked=linked,
     )
 
 

@@ -1,10 +1,11 @@
 """All that it takes to repeat a run, gathered from a store."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from foldstore.analysis.evaluation import read_run
+from foldstore.analysis.gathering import read_links
 from foldstore.analysis.kept import Tracks, pinned_study
 from foldstore.analysis.run import Run
 from foldstore.analysis.study import Study
@@ -53,6 +54,7 @@ def find_run(store: Store, run: "int | str | Run") -> Run:
 
 def collect_evidence(store: Store, run: Run) -> Evidence:
     study = pinned_study(store, f"run {run.run_id}", run)
+    study = replace(study, links=read_links(store, study))
     ids = run.rows["protein_id"].to_numpy()
     sets = {}
     inputs: dict[str, dict[str, Any]] = {}

@@ -81,7 +81,8 @@ def check_fit(study: Study, settings: Settings) -> None:
     for each in study.learned:
         if each.needs_classes and study.numeric:
             raise UsageError(f"{each.name} is learned from labels, and this target is a number")
-    find_model(settings).check(len(study), 0 if study.numeric else distinct)
+    rows = int((study.rows["split"] != "test").sum()) if settings.cv == "split" else len(study)
+    find_model(settings).check(rows, 0 if study.numeric else distinct)
 
 
 def prepare(study: Study, settings: Settings) -> tuple[tuple[Learned, ...], Scaler, Examples]:

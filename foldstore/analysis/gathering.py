@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from foldstore.analysis.homology import homology_groups
 from foldstore.analysis.learning import LearnedSet, find_learned
@@ -19,7 +20,7 @@ from foldstore.pipeline.hits import hits_among, links_among
 from foldstore.pipeline.imported import refuse_target
 from foldstore.pipeline.materialize import materialize
 from foldstore.pipeline.sets import parse_sets
-from foldstore.predictors.hits import related
+from foldstore.predictors.hits import Hits, related
 from foldstore.store.connection import Store
 from foldstore.store.datasets import SourceChoice, choose_sources, find_dataset
 from foldstore.store.matrices import read_matrix
@@ -52,11 +53,13 @@ def gather(
     labels: Names = None,
     folds: str | None = None,
     keep_splits: bool = False,
-    check: Callable[[pd.DataFrame], None] = lambda rows: None,
+    check: Callable[[Study], None] = lambda study: None,
+    linked: bool = True,
 ) -> Study:
     """Read a dataset's labels, features and homology, computing what is missing.
 
     `folds` names an attribute. `check` may refuse the labelled rows before anything costly is done.
+    Unless it is `linked`, the study's groups know of no alignments: see `link`.
     """
     names = name_sets(features)
     if not names:
@@ -86,7 +89,7 @@ def gather(
     )
     if folds:
         roster.drop(roster.rows["given_fold"].isna(), f"with no {folds}")
-    check(roster.rows)
+    check(Study(roster.rows, (), _learned(names), Origin(dataset, test_dataset, target)))
 
     stored = [name for name in names if not find_learned(name)]
     versions = _materialize(store, dataset, stored, source)
@@ -114,9 +117,25 @@ def gather(
         [*roster.notes, *notes],
         {name: version.view for name, version in others.items()},
     )
-    study = _with_relatives(store, Study(roster.rows, blocks, _learned(names), origin))
-    groups = homology_groups(study.batch.sequences, study.links, study.rows["family"], extra)
-    return replace(study, rows=study.rows.assign(group=groups)[COLUMNS].reset_index(drop=True))
+    rows = roster.rows
+    groups = homology_groups(rows["sequence"].tolist(), Hits.empty(), rows["family"], extra)
+    rows = rows.assign(group=groups)[COLUMNS].reset_index(drop=True)
+    study = _with_inputs(store, Study(rows, blocks, _learned(names), origin))
+    return link(store, study) if linked else study
+
+
+def link(store: Store, study: Study, rows: NDArray[np.intp] | None = None) -> Study:
+    """The study with the links among these rows, or all, and with the groups that they join."""
+    links = read_links(store, study, rows)
+    groups = homology_groups(study.batch.sequences, links, extra=[study.groups])
+    return replace(study, links=links, rows=study.rows.assign(group=groups))
+
+
+def read_links(store: Store, study: Study, rows: NDArray[np.intp] | None = None) -> Hits:
+    rows = np.arange(len(study)) if rows is None else rows
+    ids, datasets = study.rows["protein_id"].to_numpy()[rows], study.rows["dataset"].unique()
+    links = links_among(store, ids, imported=list(datasets))
+    return links[related(links)].at(rows)
 
 
 def restore(
@@ -126,7 +145,7 @@ def restore(
     features: Sequence[str],
     versions: Mapping[str, str],
 ) -> Study:
-    """The study of a stored run or model, from its rows and its pinned versions."""
+    """The study of a stored run or model, from its rows and pinned versions. It has no links."""
     with store.reading() as db:
         sequences = read_batch(db, rows["protein_id"].to_numpy()).sequences
         pinned, others = (
@@ -138,7 +157,7 @@ def restore(
     for reason, names in roster.left_out.items():
         raise FoldstoreError(f"the store has lost values of this run: {names[0]} is now {reason}")
     learned = _learned(name for name in features if name not in versions)
-    return _with_relatives(store, Study(roster.rows, blocks, learned, origin))
+    return _with_inputs(store, Study(roster.rows, blocks, learned, origin))
 
 
 def _column_name(name: str) -> str:
@@ -203,8 +222,8 @@ def _read(
     return Matrix(np.vstack([first.values, second.values]), {**first.reasons, **moved})
 
 
-def _with_relatives(store: Store, study: Study) -> Study:
-    """Add the alignments, and what the learned sets read."""
+def _with_inputs(store: Store, study: Study) -> Study:
+    """Add what the learned sets read."""
     ids, origin = study.rows["protein_id"].to_numpy(), study.origin
     references = {
         str(each): batch
@@ -218,8 +237,5 @@ def _with_relatives(store: Store, study: Study) -> Study:
             found = read_tracks(db, kind, ids, origin.sources[kind])
             by_id = {each.protein_id: each.track for each in found}
             tracks[kind] = [by_id.get(protein_id) for protein_id in ids.tolist()]
-    links = links_among(store, ids, imported=list(study.rows["dataset"].unique()))
     hits = hits_among(store, ids) if "hits" in inputs else study.hits
-    return replace(
-        study, links=links[related(links)], hits=hits, tracks=tracks, references=references
-    )
+    return replace(study, hits=hits, tracks=tracks, references=references)

@@ -29,9 +29,7 @@ def squared_distances(left: NDArray[Any], right: NDArray[Any]) -> NDArray[np.flo
     return squares
 
 
-def decay(
-    squares: NDArray[np.float64], gamma: float, out: NDArray[np.float64] | None = None
-) -> NDArray[np.float64]:
+def decay(squares: NDArray[Any], gamma: float, out: NDArray[Any] | None = None) -> NDArray[Any]:
     kernel = np.multiply(squares, -gamma, out=out)
     # Values near underflow would make every later product slow.
     np.clip(kernel, -100, 0, out=kernel)

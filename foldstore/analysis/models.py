@@ -17,6 +17,9 @@ from foldstore.features.contract import Value
 
 UNLIMITED = 2**62
 
+TREE_ROWS = 16_000
+"""The most rows that one tree of a forest draws."""
+
 
 @dataclass(frozen=True)
 class Model:
@@ -30,8 +33,10 @@ class Model:
     most_labels: int = UNLIMITED
     most_cells: int = 300_000_000
     """Of rows times labels."""
+    rows_at_once: int = UNLIMITED
+    """Beyond this, more rows make no more cells."""
     pretrained: bool = False
-    """If so, it scales the values itself, and its module has a function `disclose`."""
+    """If so, it scales the values itself, and its module has `disclose` and `find_embedding`."""
     changed: Mapping[str, Value] = field(default_factory=dict)
     estimator: Any = None
     """A user's own, in place of a function."""
@@ -45,6 +50,10 @@ class Model:
         return (
             import_module(self.function.__module__).disclose(sequences) if self.pretrained else []
         )
+
+    def check_sets(self, names: Sequence[str]) -> None:
+        if self.pretrained:
+            import_module(self.function.__module__).find_embedding(names)
 
     def tune(self, examples: Examples, chosen: Mapping[str, float]) -> Tuned:
         if self.estimator is not None:
@@ -61,7 +70,7 @@ class Model:
         for size, limit, what in (
             (rows, self.most_rows, "training proteins"),
             (labels, self.most_labels, "labels"),
-            (rows * labels, self.most_cells, "proteins times labels"),
+            (min(rows, self.rows_at_once) * labels, self.most_cells, "proteins times labels"),
         ):
             if size > limit:
                 other = "" if self.name == "ridge" else "--model ridge, or "
@@ -77,7 +86,7 @@ MODELS = {
         Model("ridge", regresses=True, module="ridge"),
         Model("svm", regresses=True, most_rows=KERNEL_ROWS, most_labels=300),
         # Each node of each tree holds a share for every label.
-        Model("rf", regresses=True, most_cells=1_500_000),
+        Model("rf", regresses=True, most_cells=1_500_000, rows_at_once=TREE_ROWS),
         Model("boosting", regresses=True, most_labels=300),
         Model("lda"),
         Model("logreg"),

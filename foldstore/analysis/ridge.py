@@ -23,6 +23,8 @@ from foldstore.analysis.tuning import Examples, Tuned, axis, calibrate, climb
 LANDMARKS = (2_000, 5_000)
 """The fewest and the most. More labels or columns need more of them."""
 
+_LEAST_SINGLE_RIDGE = 0.02
+
 
 @dataclass(eq=False)
 class KernelRidge:
@@ -97,19 +99,23 @@ def ridge(
     landmarks: int = 0,
 ) -> Tuned:
     """Choose by the exact loss of leaving out each group in turn: log loss, or squared error."""
-    if not (alpha and gamma and sharpness):
-        alpha, gamma, fitted = _search(examples.sample(), alpha, gamma)
-        sharpness = sharpness or fitted
     enough = int(np.clip(max(20 * examples.classes, 4 * examples.values.shape[1]), *LANDMARKS))
     landmarks = min(landmarks, KERNEL_ROWS) or (enough if len(examples) > 3 * enough else 0)
+    if not (alpha and gamma and sharpness):
+        alpha, gamma, fitted = _search(examples.sample(), alpha, gamma, rough=bool(landmarks))
+        sharpness = sharpness or fitted
     chosen = {"alpha": alpha, "gamma": gamma, "sharpness": sharpness}
     model = KernelRidge(alpha, gamma, sharpness, landmarks, examples.seed)
     return Tuned(model, chosen | ({"landmarks": landmarks} if landmarks else {}))
 
 
-def _search(sample: Examples, alpha: float, gamma: float) -> tuple[float, float, float]:
+def _search(
+    sample: Examples, alpha: float, gamma: float, rough: bool
+) -> tuple[float, float, float]:
+    """If `rough`, ridges that are large enough are tried in single precision: twice as fast."""
     goals, _ = _encode(sample.targets)
     squares, unit = squared_distances(sample.values, sample.values), total_variance(sample.values)
+    single = squares.astype(np.float32) if rough else squares
     groups = _groups_by_size(sample.groups)
     scored = slice(None) if sample.numeric else _learnable(sample)
 
@@ -119,8 +125,9 @@ def _search(sample: Examples, alpha: float, gamma: float) -> tuple[float, float,
 
     @cache
     def trial(share: float, gamma: float) -> tuple[float, float]:
-        factor = _factor(decay(squares, gamma), penalty(share, gamma) / sample.weights)
-        held_out = _held_out(factor, goals, groups)
+        ridges = penalty(share, gamma) / sample.weights
+        kernel = decay(single if ridges.min() >= _LEAST_SINGLE_RIDGE else squares, gamma)
+        held_out = _held_out(_factor(kernel, ridges), goals, groups)
         if sample.numeric:
             return 1.0, float((held_out - goals)[:, 0] ** 2 @ sample.weights)
         return calibrate(held_out[scored], sample.targets[scored], sample.weights[scored])
@@ -135,7 +142,7 @@ def _search(sample: Examples, alpha: float, gamma: float) -> tuple[float, float,
     return penalty(share, gamma), gamma, trial(share, gamma)[0]
 
 
-def _factor(kernel: NDArray[np.float64], ridges: NDArray[Any]) -> NDArray[np.float64]:
+def _factor(kernel: NDArray[Any], ridges: NDArray[Any]) -> NDArray[Any]:
     """Overwrite a Gaussian kernel with the Cholesky factor of the whole system."""
     kernel += 1
     kernel[np.diag_indices_from(kernel)] += ridges
@@ -150,8 +157,9 @@ def _held_out(
 
     A group's residuals are its dual coefficients, solved against its block of the inverse.
     """
-    residuals = linalg.cho_solve((factor, True), goals, check_finite=False)
-    columns = linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].T
+    residuals = linalg.cho_solve((factor, True), goals.astype(factor.dtype), check_finite=False)
+    invert = linalg.get_lapack_funcs("trtri", [factor])
+    columns = invert(factor, lower=True, overwrite_c=True)[0].T
     for rows in groups:
         if rows.shape[1] == 1:
             residuals[rows[:, 0]] /= np.einsum("ij,ij->i", columns, columns)[rows]

@@ -21,6 +21,7 @@ from foldstore.analysis.classifiers.kstar import KStar
 from foldstore.analysis.classifiers.mahalanobis import Mahalanobis
 from foldstore.analysis.classifiers.naive_bayes import NaiveBayes
 from foldstore.analysis.kernels import total_variance
+from foldstore.analysis.models import TREE_ROWS
 from foldstore.analysis.svm import tune_svm
 from foldstore.analysis.tuning import Examples, Tuned, axis, climb
 from foldstore.errors import UsageError, unknown_name
@@ -39,16 +40,18 @@ def svm(
 
 
 def rf(examples: Examples, trees: int = 300, max_features: int = 0) -> Tuned:
-
     width = examples.values.shape[1]
     usual = max(int(width**0.5), min(width // 3, 100) if examples.numeric else 1)
     forest = RandomForestRegressor if examples.numeric else RandomForestClassifier
     tried = min(max_features or usual, width)
-    return Tuned(Forest(forest(trees, max_features=tried, random_state=examples.seed, n_jobs=-1)))
+    drawn = TREE_ROWS if len(examples) > TREE_ROWS else None
+    template = forest(
+        trees, max_features=tried, max_samples=drawn, random_state=examples.seed, n_jobs=-1
+    )
+    return Tuned(Forest(template))
 
 
 def boosting(examples: Examples, trees: int = 100, rate: float = 0.1) -> Tuned:
-
     kind = HistGradientBoostingRegressor if examples.numeric else HistGradientBoostingClassifier
     return _wrap(
         kind(
@@ -66,7 +69,6 @@ def boosting(examples: Examples, trees: int = 100, rate: float = 0.1) -> Tuned:
 
 
 def lda(examples: Examples, components: int = 0) -> Tuned:
-
     # With nearly as many columns as rows, the pooled covariance is mostly noise.
     most = components or max((len(examples) - examples.classes) // 4, 1)
     if examples.values.shape[1] <= most:
@@ -76,13 +78,11 @@ def lda(examples: Examples, components: int = 0) -> Tuned:
 
 
 def logreg(examples: Examples, c: float = 0.0) -> Tuned:
-
     candidates = axis(c, 4.0 ** np.arange(-3, 8) / total_variance(examples.sample().values))
     return _search(examples, "c", candidates, lambda c: LogisticRegression(C=c, max_iter=300))
 
 
 def knn(examples: Examples, k: int = 0) -> Tuned:
-
     kind = KNeighborsRegressor if examples.numeric else KNeighborsClassifier
     fewest = min((len(train) for train, _ in examples.sample().splits()), default=1)
     candidates = axis(k, (each for each in (1, 3, 5, 9, 15, 25, 45) if each <= fewest))
@@ -90,7 +90,6 @@ def knn(examples: Examples, k: int = 0) -> Tuned:
 
 
 def nb(examples: Examples) -> Tuned:
-
     # The default lets a column that is constant in one class decide alone.
     return _wrap(NaiveBayes(var_smoothing=1e-3))
 

@@ -12,6 +12,7 @@ from foldstore import __version__
 from foldstore.analysis import display
 from foldstore.analysis.evaluation import gather_for, resolve
 from foldstore.analysis.fitting import fit
+from foldstore.analysis.gathering import link
 from foldstore.analysis.kept import pack_inputs
 from foldstore.analysis.models import find_model
 from foldstore.analysis.parameters import Names
@@ -19,6 +20,7 @@ from foldstore.analysis.prediction.shipped import NAME as SHIPPED
 from foldstore.analysis.settings import Settings
 from foldstore.analysis.sources import sources_of
 from foldstore.analysis.study import Origin, Study
+from foldstore.analysis.tuning import tuning_rows
 from foldstore.analysis.validation import LIBRARIES
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.store import Connection, Store, models
@@ -100,8 +102,10 @@ def train(
     with store.reading() as db:
         _former(db, name, replace)
     selectors: dict[str, Any] = {"task": task, "group": group, "source": source, "labels": labels}
-    study = gather_for(store, dataset, target, names, [settings], **selectors)
+    study = gather_for(store, dataset, target, names, [settings], linked=False, **selectors)
     study = study if include_test else _without_test(study)
+    # No protein is tested here, so groups matter only to tuning and to learned sets.
+    study = link(store, study, None if study.learned else tuning_rows(len(study), settings.seed))
     chosen = fit(study, settings).chosen
     versions = {block.name: block.version for block in study.blocks}
     with guarded(store) as db:

@@ -1,7 +1,7 @@
 """Kernel ridge on ESM-2's embedding, in a space that was learned from SCOPe's classes and folds."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
@@ -59,6 +59,12 @@ def shipped_projection() -> Projection:
         )
 
 
+def find_embedding(names: Iterable[str]) -> str:
+    for name in filter(_EMBEDDING.fullmatch, names):
+        return name
+    raise UsageError("the model transfer reads the set esm2; add it to --features")
+
+
 @dataclass(frozen=True, eq=False)
 class Space:
     """The map from a run's columns to the kernel's: the projected embedding, and the other sets."""
@@ -70,9 +76,7 @@ class Space:
 
     @classmethod
     def fit(cls, projection: Projection, values: NDArray[Any], sets: Mapping[str, slice]) -> Self:
-        embedding = next((sets[name] for name in sets if _EMBEDDING.fullmatch(name)), None)
-        if embedding is None:
-            raise UsageError("the model transfer reads the set esm2; add it to --features")
+        embedding = sets[find_embedding(sets)]
         joined = [part for name, part in sets.items() if part != embedding and name != VOTER]
         scaler = Scaler.fit([values[:, part] for part in joined], "balanced") if joined else None
         return cls(projection, embedding, joined, scaler)

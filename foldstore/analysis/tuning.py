@@ -9,7 +9,6 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
-from scipy.special import logsumexp
 
 from foldstore.analysis.estimators import Estimator
 from foldstore.analysis.splitter import grouped_folds
@@ -18,6 +17,11 @@ Indices: TypeAlias = NDArray[np.intp]
 
 TUNING_ROWS = 2_000
 """Parameters are chosen on a sample of about this many rows."""
+
+
+def tuning_rows(size: int, seed: int) -> Indices:
+    """The rows of a training side that tuning sees. It reads the groups of no others."""
+    return np.random.default_rng(seed).permutation(size)[:TUNING_ROWS]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +65,7 @@ class Examples:
 
     def sample(self) -> Self:
         """At most `TUNING_ROWS` rows."""
-        if len(self) <= TUNING_ROWS:
-            return self
-        return self.take(np.random.default_rng(self.seed).permutation(len(self))[:TUNING_ROWS])
+        return self if len(self) <= TUNING_ROWS else self.take(tuning_rows(len(self), self.seed))
 
     def splits(self, count: int = 5) -> list[tuple[Indices, Indices]]:
         """Inner folds that keep groups whole, less those with one target value to learn from."""
@@ -129,10 +131,13 @@ def calibrate(
     scores: NDArray[Any], targets: NDArray[Any], weights: NDArray[Any]
 ) -> tuple[float, float]:
     """The factor by which a softmax of held-out scores fits the targets best, and its log loss."""
-    relative = scores - scores[np.arange(len(targets)), targets][:, None]
+    best = scores.max(axis=1)
+    behind, lag = scores - best[:, None], best - scores[np.arange(len(targets)), targets]
 
     def log_loss(exponent: float) -> float:
-        return float(np.average(logsumexp(relative * 2.0**exponent, axis=1), weights=weights))
+        factor = 2.0**exponent
+        losses = factor * lag + np.log(np.exp(factor * behind).sum(axis=1))
+        return float(np.average(losses, weights=weights))
 
     found = minimize_scalar(log_loss, bounds=(-4, 10), method="bounded", options={"xatol": 0.05})
     return float(2.0**found.x), float(found.fun)

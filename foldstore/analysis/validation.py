@@ -40,9 +40,12 @@ def validate(study: Study, settings: Settings, folds: NDArray[np.int64] | None =
     check_run(study, settings)
     folds = make_folds(study, settings) if folds is None else folds
     if not study.numeric and not _can_learn(study, folds[0]):
-        advice = "; use a broader target, or --cv kfold" if settings.cv == "grouped" else ""
+        single = not study.rows["label"].duplicated().any()
+        why = "each has only one protein" if single else "the proteins of each are all on one side"
+        advice = "; use a broader target" * (single or settings.cv == "grouped")
+        advice += ", or --cv kfold" * (not single and settings.cv == "grouped")
         raise FoldstoreError(
-            f"no {study.origin.target} can be learned, as the proteins of each are all on one side "
+            f"no {study.origin.target} can be learned, as {why} "
             f"({some(in_natural_order(study.labels))}){advice}"
         )
     parts, chosen = [], []
@@ -78,9 +81,20 @@ def validate(study: Study, settings: Settings, folds: NDArray[np.int64] | None =
 def check_run(study: Study, settings: Settings) -> None:
     """Refuse, before any work, a run that cannot succeed."""
     fitting.check_fit(study, settings)
-    if settings.cv == "jackknife":
-        quick = find_model(settings).name in ("ridge", "svm", "rf", "transfer")
-        _limit_jackknife(len(study), KERNEL_ROWS if quick else MOST_REFITS)
+    if settings.cv != "jackknife":
+        return
+    for each in study.learned:
+        if each.costly:
+            raise FoldstoreError(
+                f"{each.name} is too slow to be learned again for every protein of a jackknife; "
+                "use --cv grouped or --cv kfold"
+            )
+    quick = (
+        ["transfer"]
+        if study.learned
+        else ["transfer", "ridge", "rf", *["svm"] * (not study.numeric)]
+    )
+    _limit_jackknife(len(study), KERNEL_ROWS if find_model(settings).name in quick else MOST_REFITS)
 
 
 def _tabulate(repeat: int, fold: Any, rows: NDArray[Any], answers: Answers) -> pd.DataFrame:
@@ -102,12 +116,6 @@ def _test(
 
 def _jackknife(study: Study, settings: Settings) -> tuple[Answers, Mapping[str, float]]:
     """Scale and tune once, on all the rows. Learned sets read labels, so they are fitted anew."""
-    for each in study.learned:
-        if each.costly:
-            raise FoldstoreError(
-                f"{each.name} is too slow to be learned again for every protein of a jackknife; "
-                "use --cv grouped or --cv kfold"
-            )
     _, _, examples = fitting.prepare(study, settings)
     tuned = fitting.tune(examples, settings, None)
     # A set that only votes on its own row cannot carry that row's label into the fit.

@@ -47,16 +47,9 @@ class NearCopies:
     identical: NDArray[np.bool_]
     similar: NDArray[np.bool_]
     """Identical, in one crowd of variants, or `related`."""
-    same_family: NDArray[np.bool_]
-
-    @property
-    def any(self) -> NDArray[np.bool_]:
-        return self.similar | self.same_family
 
 
-def near_copies(
-    sequences: Sequence[str], hits: Hits, folds: ArrayLike, families: Iterable[Any] | None = None
-) -> NearCopies:
+def near_copies(sequences: Sequence[str], hits: Hits, folds: ArrayLike) -> NearCopies:
     """Find the rows that have a near copy in another fold than their own."""
     leaders, sides = stand_ins(sequences), np.asarray(folds, np.int64)
     # A stand-in has the one fold of all its rows, or else a fold that no row is in.
@@ -65,14 +58,7 @@ def near_copies(
     close = hits[related(hits)].mirrored()
     across = close.query[side_of[close.query] != side_of[close.target]]
     similar = divided | np.isin(leaders, leaders[across])
-    kin = np.arange(len(sides)) if families is None else _first_rows(families, len(sides))
-    return NearCopies(_divided(Library(sequences).ranks, sides), similar, _divided(kin, sides))
-
-
-def confined_labels(labels: ArrayLike, groups: ArrayLike) -> list[Any]:
-    """The labels whose proteins are all in one group, so that a grouped run cannot learn them."""
-    names, codes = np.unique(np.asarray(labels), return_inverse=True)
-    return names[np.unique(codes[~_divided(codes, np.asarray(groups))])].tolist()
+    return NearCopies(_divided(Library(sequences).ranks, sides), similar)
 
 
 def _divided(keys: NDArray[np.int64], values: NDArray[np.int64]) -> NDArray[np.bool_]:

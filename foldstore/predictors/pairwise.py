@@ -105,7 +105,8 @@ class Targets:
         if not len(pieces):
             return []
         database = self._database.extract(pieces.tolist())
-        return ALIGNER.align(query, database, mode=mode)  # type: ignore[call-overload]
+        # With pyopal 0.7.3, the default way of handling an overflow leaks memory at each call.
+        return ALIGNER.align(query, database, mode=mode, overflow="simple")  # type: ignore[call-overload]
 
 
 def spans(starts: NDArray[np.integer], counts: NDArray[np.integer]) -> NDArray[np.int64]:

@@ -84,7 +84,7 @@ class _Picks(NamedTuple):
 def seeded_pairs(
     queries: Sequence[bytes], targets: Sequence[bytes], earlier: NDArray[np.int64], sparing: bool
 ) -> Iterator[tuple[NDArray[np.int64], bool]]:
-    """For each query, the targets that are picked among its first `earlier`, which must not fall.
+    """For each query, the targets that are picked among the first `earlier`, an ascending array.
 
     If `sparing`, each word of a large family meets only some of its targets. The second value says
     whether the query has such a word.
@@ -93,9 +93,8 @@ def seeded_pairs(
     picked = np.zeros((len(queries), len(targets) // 8 + 1), np.uint8)
     picks = _Picks(earlier, MANY if sparing else 2**62, picked, np.zeros(len(queries), np.bool_))
     for shape in SHAPES:
-        _search(
-            ours, theirs, tuple(index for index, used in enumerate(shape) if used == "1"), picks
-        )
+        offsets = tuple(index for index, used in enumerate(shape) if used == "1")
+        _search(ours, theirs, offsets, picks)
     for bits, spared in zip(picked, picks.spared.tolist(), strict=True):
         yield np.flatnonzero(np.unpackbits(bits, bitorder="little").view(np.bool_)), spared
 

@@ -6,6 +6,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import foldstore
+from foldstore.analysis import tuning, validation
 from foldstore.analysis.learning import learned_sets
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.store.datasets import Standing, remember_source
@@ -197,6 +198,7 @@ def test_a_recipe_gives_features_and_a_model_that_options_override(mine):
         ({"features": "acc_"}, "aac"),
         ({"recipe": "pfb"}, "pbf"),
         ({"model": 3}, "estimator"),
+        ({"model": LinearRegression()}, "predicts a number, and class is a label"),
         ({"test_dataset": "mine"}, "--cv split"),
         ({"cv": "split"}, "needs both sides"),
         ({"cv": "kfold", "group": "organism"}, "only --cv grouped"),
@@ -207,6 +209,46 @@ def test_a_recipe_gives_features_and_a_model_that_options_override(mine):
 def test_a_wrong_request_is_explained(mine, options, message):
     with pytest.raises(FoldstoreError, match=message):
         mine.evaluate("mine", **{"features": "aac", **options})
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cv": "split"}, "needs both sides"),
+        ({"folds": "same"}, "different values"),
+        ({"model": "transfer"}, "esm2"),
+        ({"cv": "jackknife", "features": "motifs"}, "too slow"),
+        ({"cv": "jackknife", "target": "charge", "model": "svm"}, "at most 10 proteins"),
+    ],
+)
+def test_a_refusal_comes_before_any_alignment(db, monkeypatch, options, message):
+    monkeypatch.setattr(validation, "MOST_REFITS", 10)
+    load(db, proteins(10).assign(same="x"))
+    with pytest.raises(FoldstoreError, match=message):
+        db.evaluate("mine", **{"features": "aac", **options})
+    assert db.sql("from hits").empty
+
+
+def test_other_folds_are_not_advised_for_labels_with_one_protein(db):
+    table = proteins(10, 2)
+    load(db, table.assign(own=table["id"], kin=table["id"].str[:-2]))
+    with pytest.raises(FoldstoreError, match=r"only one protein.*a broader target$"):
+        db.evaluate("mine", "own", "aac")
+    with pytest.raises(FoldstoreError, match="--cv kfold"):
+        db.evaluate("mine", "kin", "aac")
+
+
+def test_training_aligns_just_what_tuning_sees(db, monkeypatch):
+    monkeypatch.setattr(tuning, "TUNING_ROWS", 40)
+    table = proteins(20, 5)
+    model = load(db, table).train("mine", "coin", "aac", name="m", seed=3)
+    seen = model.rows.iloc[tuning.tuning_rows(100, 3)]
+    families = table.set_index("id").loc[seen["name"]].index.str[:-2]
+    assert len(model.rows) == 100
+    assert (seen["group"].groupby(families).nunique() == 1).all()
+    assert len(db.predict(dataset="mine", model="m")) == 100
+    aligned = db.sql("select sequence from hits join proteins on protein_id = query_id")
+    assert set(aligned["sequence"]) <= set(table["sequence"][table["id"].isin(seen["name"])])
 
 
 def test_compare_ranks_combinations_models_and_stored_runs(mine):

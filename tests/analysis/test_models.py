@@ -102,6 +102,13 @@ def test_ridge_on_landmarks_is_close_to_the_exact_solution():
     assert np.mean(exact[0] == rough[0]) > 0.98
 
 
+def test_tuning_in_single_precision_chooses_alike():
+    values, labels = blobs(300, 1.5)
+    study = Study.of(labels, {"x": values}, groups=np.arange(300) // 2)
+    exact, rough = (fit(study, Settings(each)).chosen for each in ("ridge", "ridge:landmarks=99"))
+    assert rough == pytest.approx({**exact, "landmarks": 99}, rel=0.01)
+
+
 @pytest.mark.parametrize("model", ["ridge", "rf:trees=20", "knn:k=1", "lda"])
 def test_a_jackknife_does_not_remember_the_protein(model):
     values, labels = blobs(90, 0)

@@ -101,3 +101,9 @@ def test_scores_agree_with_blast(program, tmp_path):
     hits = align_all(sequences)
     assert hits.bits == pytest.approx([bits], abs=1)
     assert hits.identity == pytest.approx([percent / 100], abs=0.01)
+
+
+def test_variants_of_a_peptide_are_found(method):
+    sequences = [each for n in range(20) for each in (protein(n, 16), mutant(protein(n, 16), 0.88))]
+    hits = align_all(sequences)
+    assert set(as_dict(hits[related(hits)])) == {(2 * n, 2 * n + 1) for n in range(20)}

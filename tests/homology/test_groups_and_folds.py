@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from kinship import families, mutant, protein
 
 import foldstore
-from foldstore.analysis.homology import confined_labels, homology_groups, near_copies
+from foldstore.analysis.homology import homology_groups, near_copies
 from foldstore.analysis.splitter import grouped_folds, grouped_holdout
 from foldstore.predictors.aligner import align_all
 from foldstore.predictors.hits import Hits
@@ -78,17 +78,14 @@ def test_labels_and_quantities_are_spread_evenly():
 def test_near_copies_across_folds(copies):
     one, two = protein(1), protein(2)
     sequences = [one, one, mutant(one, 0.7), two, two, mutant(two, 0.7), "AC", protein(4), "W"]
-    kin = [None] * 6 + ["a.1.1.1", "a.1.1.1", "a.1.1.2"]
     hits = align_all(sequences, copies=copies)
-    found = near_copies(sequences, hits, [0, 1, 0, 1, 1, 1, 0, 1, 1], kin)
+    found = near_copies(sequences, hits, [0, 1, 0, 1, 1, 1, 0, 1, 1])
     assert np.flatnonzero(found.identical).tolist() == [0, 1]
     assert np.flatnonzero(found.similar).tolist() == [0, 1, 2]
-    assert np.flatnonzero(found.any).tolist() == [0, 1, 2, 6, 7]
     assert near_copies(sequences, hits, range(9)).similar.tolist() == [True] * 6 + [False] * 3
 
 
-def test_confined_labels_and_empty_input():
-    assert confined_labels(list("aabbc"), [0, 1, 2, 2, 0]) == ["b", "c"]
+def test_no_proteins_make_no_groups():
     assert not len(homology_groups([], Hits.empty()))
 
 

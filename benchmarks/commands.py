@@ -1,9 +1,10 @@
 """Every command and its Python method, on stores of several sizes."""
 
+import os
 import shlex
 import sys
 
-from harness import foldstore, measure, show, write_fasta, write_table
+from harness import foldstore, measure, show, unpack, write_fasta, write_table
 
 SETS = "aac,ctdd,ss_cbf11"
 # The most proteins that a step is timed on.
@@ -38,6 +39,17 @@ STEPS = [
     (1, EMBEDDED, "predict in.fa", "predict('in.fa')"),
 ]  # fmt: skip
 
+# The steps whose input has a size of its own.
+FIXED = [
+    ("demo", None),
+    ("fetch fc699", "fetch('fc699')"),
+    ("reproduce pbf --dataset fc699", "reproduce('pbf', 'fc699')"),
+    ("load homstrad-backbones -d h", "load('homstrad-backbones', dataset='h')"),
+    ("derive dssp -d h", "derive('dssp', 'h')"),
+    ("load ten.fa -d ten", "load('ten.fa', dataset='ten')"),
+    ("derive pssm -d ten --database blast.fa", "derive('pssm', 'ten', database='blast.fa')"),
+]
+
 # A notebook has pandas and scikit-learn imported already.
 METHOD = """
 import time, pandas, sklearn.base, foldstore
@@ -55,17 +67,23 @@ def run(data, work, sizes, methods=True):
         write_table(data, folder / "in.csv", size)
         write_fasta(data, folder / "in.fa", min(size, EMBEDDED))
         steps = [step for least, most, *step in STEPS if least <= size <= most]
-        rows = [_time(folder, command, method, methods) for command, method in steps]
-        columns = ["step", "command s", "peak MB", "Python s", "peak MB"]
-        show(f"{size:,} proteins", columns, rows)
+        _show(f"{size:,} proteins", folder, steps, methods)
+    os.environ["FOLDSTORE_DATA"] = str(data / "benchmarks")
+    unpack(data / "structures/homstrad-backbones.tar.xz", work)
+    write_fasta(data, work / "ten.fa", 10)
+    measure("makeblastdb", "-dbtype", "prot", "-in", write_fasta(data, work / "blast.fa", 10_000))
+    _show("Inputs of their own", work, FIXED, methods)
 
 
-def _time(folder, command, method, methods):
-    row = [method.split("(")[0] + " ss" * ("'ss'" in method), None, None, None, None]
-    if command:
-        ours = foldstore(folder / "command.duckdb", *shlex.split(command))
-        row[1:3] = ours.seconds, ours.megabytes
-    if methods:
-        ours = measure(sys.executable, "-c", METHOD.format(method), cwd=folder)
-        row[3:] = float(ours.output.split()[-1]), ours.megabytes
-    return row
+def _show(title, folder, steps, methods):
+    rows = []
+    for command, method in steps:
+        row = [(command or method)[:40], None, None, None, None]
+        if command:
+            ours = foldstore(folder / "command.duckdb", *shlex.split(command))
+            row[1:3] = ours.seconds, ours.megabytes
+        if method and methods:
+            ours = measure(sys.executable, "-c", METHOD.format(method), cwd=folder)
+            row[3:] = float(ours.output.split()[-1]), ours.megabytes
+        rows.append(row)
+    show(title, ["step", "command s", "peak MB", "Python s", "peak MB"], rows)

@@ -32,7 +32,7 @@ def measure(*command, repeats=1, cwd=None) -> Measure:
 _LAUNCHER = """
 import os, sys, time
 start = time.perf_counter()
-_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+_, status, usage = os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
 print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, end="")
 sys.exit(os.waitstatus_to_exitcode(status))
 """

@@ -31,11 +31,14 @@ def pssmpro(profiles, folder, names):
 
 def biotite(folder):
     from biotite import structure
-    from biotite.structure.io.pdb import PDBFile
+    from biotite.structure.io import pdb, pdbx
 
     start = time.perf_counter()
     for path in Path(folder).iterdir():
-        atoms = PDBFile.read(path).get_structure(model=1)
+        if path.suffix == ".cif":
+            atoms = pdbx.get_structure(pdbx.CIFFile.read(path), model=1)
+        else:
+            atoms = pdb.PDBFile.read(path).get_structure(model=1)
         phi, *_ = structure.dihedral_backbone(atoms[structure.filter_amino_acids(atoms)])
         assert len(phi)
     return time.perf_counter() - start

@@ -4,22 +4,28 @@ A slow peer may be given a share of the input. Its time is then its start-up plu
 the work, scaled up.
 """
 
+import math
 import random
-import shutil
+import re
+import statistics
 import sys
 import timeit
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
 
+import gemmi
 import pandas as pd
 from harness import FOLDSTORE, foldstore, measure, show, unpack, write_fasta, write_table
 
 import foldstore as library
 from foldstore.features.catalogue import builtin_sets
+from foldstore.text import count
 
 PROGRAMS = Path(__file__).with_name("rival_programs.py")
 DESCRIPTORS = "AAC,DPC,CKSAAP,CTDC,CTDT,CTDD,CTriad,PAAC,QSOrder,Moran"
-JOINED = "aac,ctdd,ss_cbf11"
+JOINED = (["aac", "ctdd", "ss_cbf11"], ["aac", "dpc", "ss_position"])
 
 
 @dataclass(frozen=True)
@@ -50,12 +56,12 @@ def _load_and_materialize(store, given, sets):
 
 
 def _descriptors(data, work, peers):
-    fasta, some = write_fasta(data, work / "all.fa", 15_000), round(15_000 * peers.share)
-    ours = _load_and_materialize(work / "descriptors.duckdb", fasta, DESCRIPTORS)
-    theirs = peers.scaled(
-        15_000 / some, "ifeature", write_fasta(data, work / "some.fa", some), work, DESCRIPTORS
-    )
-    yield "10 sets of 15,000 proteins", "iFeatureOmega", ours, theirs, 10
+    for size, target in ((1, 2), (1000, 2), (15_000, 10)):
+        fasta, some = write_fasta(data, work / "all.fa", size), math.ceil(size * peers.share)
+        ours = _load_and_materialize(work / f"descriptors-{size}.duckdb", fasta, DESCRIPTORS)
+        sample = write_fasta(data, work / "some.fa", some)
+        theirs = peers.scaled(size / some, "ifeature", sample, work, DESCRIPTORS)
+        yield f"10 sets of {count(size, 'protein')}", "iFeatureOmega", ours, theirs, target
 
 
 def _profiles(data, work, peers):
@@ -73,46 +79,60 @@ def _profiles(data, work, peers):
 
 
 def _structures(data, work, peers):
-    for name, copies in (("homstrad-backbones", (1, 10)), ("pdb-entries", (1, 25))):
-        folder = unpack(data / f"structures/{name}.tar.xz", work)
-        whole, reading = peers.run("biotite", folder)
-        for times in copies:
-            given = _copy(sorted(folder.iterdir()), work / f"{name}-{times}", times)
-            ours = foldstore(work / f"{given.name}.duckdb", "load", given).seconds
-            files = len(list(given.iterdir()))
-            yield f"{files:,} of {name}", "Biotite", ours, whole + (times - 1) * reading, 8
+    names = ("astral-domains", "homstrad-backbones", "pdb-entries")
+    folders = [unpack(data / f"structures/{name}.tar.xz", work) for name in names]
+    for folder in [*folders, _as_mmcif(folders[-1], work / "mmcif-entries")]:
+        files = sorted(folder.iterdir())
+        for times in sorted({1, math.ceil(900 / len(files))}):
+            given = _copy(files, work / f"{folder.name}-{times}", times)
+            stores = (work / f"{given.name}-{run}.duckdb" for run in range(3))
+            ours = statistics.median(foldstore(store, "load", given).seconds for store in stores)
+            scale, sample = (1, given) if peers.share == 1 else (times, folder)
+            theirs = peers.scaled(scale, "biotite", sample)
+            yield f"{times * len(files):,} of {folder.name}", "Biotite", ours, theirs, 8
+
+
+def _as_mmcif(entries, folder):
+    folder.mkdir()
+    for path in entries.iterdir():
+        entry = gemmi.read_structure(str(path))
+        entry.setup_entities()
+        entry.assign_label_seq_id()
+        entry.make_mmcif_document().write_file(str(folder / f"{path.stem}.cif"))
+    return folder
 
 
 def _copy(files, folder, times):
+    """Copies that are other proteins. ASTRAL's files name themselves in a remark."""
     folder.mkdir()
-    for file in files:
-        for copy in range(times):
-            shutil.copy(file, folder / f"{file.stem}-{copy}{file.suffix}")
+    for file, copy in product(files, range(times)):
+        renamed = re.sub(rb"(SCOP-sid: \S+)", rb"\1-%d" % copy, file.read_bytes(), count=1)
+        (folder / f"{file.stem}-{copy}{file.suffix}").write_bytes(renamed)
     return folder
 
 
 def _frames(data, work, peers):
     db = library.open(work / "frames.duckdb")
     db.load(write_table(data, work / "frames.csv", 100_000))
-    names = JOINED.split(",")
-    for name in names:
-        db.frame(None, name).to_parquet(work / f"{name}.parquet")
+    for names in JOINED:
+        files = [work / f"{name}.parquet" for name in names]
+        for name, file in zip(names, files, strict=True):
+            db.frame(None, name).to_parquet(file)
+        jobs = partial(db.frame, None, names), partial(_join_in_pandas, files)
+        assert jobs[0]().equals(jobs[1]())
+        ours, theirs = (min(timeit.repeat(job, number=1)) for job in jobs)
+        sets = ",".join(names)
+        yield f"a frame of {sets}", "Feast", ours, peers.run("feast", work, sets)[1], 3
+        yield f"a frame of {sets}", "pandas on Parquet", ours, theirs, 0.5
 
-    def in_pandas():
-        first, *rest = (pd.read_parquet(work / f"{name}.parquet") for name in names)
-        return first.join(rest)
 
-    assert in_pandas().equals(db.frame(None, JOINED))
-    ours, theirs = (
-        min(timeit.repeat(f, number=1)) for f in (lambda: db.frame(None, JOINED), in_pandas)
-    )
-    what = "a frame of 3 sets, 100,000 rows"
-    yield what, "Feast", ours, peers.run("feast", work, JOINED)[1], 3
-    yield what, "pandas on Parquet", ours, theirs, 0.5
+def _join_in_pandas(files):
+    first, *rest = map(pd.read_parquet, files)
+    return first.join(rest)
 
 
 def _start_up(data, work, peers):
     theirs = measure(sys.executable, "-c", "import duckdb", repeats=15).seconds
     yield "--help", "import duckdb", measure(FOLDSTORE, "--help", repeats=15).seconds, theirs, 0.5
-    ours = foldstore(work / "descriptors.duckdb", "sql", "select 1", repeats=15).seconds
+    ours = foldstore(work / "descriptors-15000.duckdb", "sql", "select 1", repeats=15).seconds
     yield 'sql "select 1"', "import duckdb", ours, theirs, 1 / 3

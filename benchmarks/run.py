@@ -2,8 +2,8 @@
 
     python benchmarks/run.py DATA --peers PYTHON [PART ...]
 
-DATA holds scope/, structures/ and profiles/, as docs/speed.md describes. PYTHON is an interpreter
-that has the packages of peers.txt; the part `esm` also needs torch and transformers in it.
+docs/speed.md says what DATA holds. PYTHON is an interpreter that has the packages of peers.txt;
+the part `esm` also needs torch and transformers in it.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import commands
+import dssp
 import rivals
 import scale
 
@@ -40,14 +41,12 @@ def main():
         "rivals": lambda work: rivals.run(data, work, rivals.Peers(given.peers, given.share)),
         "scale": lambda work: scale.run(data, work, given.largest),
         "cluster": lambda work: scale.run_cluster(data, work),
+        "dssp": lambda work: dssp.run(data, work),
         "jackknife": script("jackknife"),
         "redundancy": script(
             "redundancy", data / "scope/scope-2.08-40.fa.gz", "--where", "class <= 'd'"
         ),
-        **{
-            name: script(name, *with_peers)
-            for name in ("descriptors", "pssm_reader", "structures", "esm")
-        },
+        **{name: script(name, *with_peers) for name in ("descriptors", "pssm_reader", "esm")},
     }
     if unknown := set(given.parts) - parts.keys():
         parser.error(f"unknown part {unknown.pop()}; choose from {', '.join(parts)}")

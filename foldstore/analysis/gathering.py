@@ -194,7 +194,7 @@ def _complete_blocks(
         matrix = matrices[name] = _read(store, rows, version, for_test.get(name))
         lacking = np.flatnonzero(~np.isfinite(matrix.values).all(axis=1))
         reasons = [matrix.reasons.get(row, "a value is missing") for row in lacking.tolist()]
-        for reason, unfit in pd.Series(rows.index[lacking]).groupby(reasons):
+        for reason, unfit in pd.Series(rows.index[lacking]).groupby(np.array(reasons)):
             roster.drop(roster.rows.index.isin(unfit), f"without {name} ({reason})")
     kept = (
         rows.index.get_indexer(roster.rows.index) if len(roster.rows) < len(rows) else slice(None)

@@ -136,7 +136,14 @@ class FeatureSet:
         with np.errstate(divide="ignore", invalid="ignore"):
             result = self.function(batch, **self.parameters)
         matrix = result if isinstance(result, Matrix) else Matrix(result, {})
-        values: NDArray[Any] = np.asarray(matrix.values, dtype)
+        try:
+            with np.errstate(over="raise"):
+                values: NDArray[Any] = np.asarray(matrix.values, dtype)
+        except FloatingPointError:
+            raise FoldstoreError(
+                f"{self.name} gave a value beyond 3.4e38, and a set of over {WIDE} columns is "
+                "single precision; scale it, or take its logarithm"
+            ) from None
         if values.ndim == 1 and width == 1:
             values = values[:, None]
         if values.shape != (len(batch), width):

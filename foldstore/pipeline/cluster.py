@@ -1,5 +1,6 @@
 """Connecting to a Dask cluster."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -24,11 +25,16 @@ def connect(
         import distributed
     except ImportError:
         raise FoldstoreError("--scheduler needs Dask: pip install 'foldstore[cluster]'") from None
+    if isinstance(scheduler, distributed.Client):
+        scheduler = scheduler.scheduler.address
     try:
         client = distributed.Client(scheduler, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise FoldstoreError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
     with client:
+        if not client.nthreads():
+            logging.getLogger("foldstore").warning(f"waiting for a worker to join {scheduler}")
+            client.wait_for_workers(1)
         # Given as text, so that it runs on a worker whose foldstore is old or absent.
         versions = client.run(eval, "__import__('foldstore').__version__", on_error="return")
         for worker, version in versions.items():

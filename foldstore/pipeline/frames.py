@@ -1,5 +1,7 @@
 """A dataset's members and features as DataFrames."""
 
+from typing import Self
+
 import pandas as pd
 import pyarrow as pa
 
@@ -17,6 +19,13 @@ from foldstore.store.datasets import (
 from foldstore.store.matrices import read_matrix
 from foldstore.store.rows import distinct
 from foldstore.store.versions import FeatureVersion
+
+
+class _Shared(dict[str, dict[str, str]]):
+    """Pandas copies a frame's `attrs` at every step, which is slow if they are large."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 def read_frame(store: Store, dataset: str | None, sets: Sets, source: SourceChoice) -> pd.DataFrame:
@@ -42,11 +51,11 @@ def _frame(db: Connection, members: pa.Table, versions: list[FeatureVersion]) ->
     ]
     frame = pd.concat(parts, axis=1)
     frame.attrs["versions"] = [version.view for version in versions]
-    frame.attrs["reasons"] = {
-        version.view: dict(zip(index[list(matrix.reasons)], matrix.reasons.values(), strict=True))
+    frame.attrs["reasons"] = _Shared(
+        (version.view, dict(zip(index[list(matrix.reasons)], matrix.reasons.values(), strict=True)))
         for version, matrix in zip(versions, matrices, strict=True)
         if matrix.reasons
-    }
+    )
     return frame
 
 

@@ -9,7 +9,7 @@ from foldstore.loaders.psipred import FIRST_PASS
 from foldstore.pipeline.facts import Fact, Facts, Key, combine, contradiction
 from foldstore.pipeline.loading import Loading, SourceTaken
 from foldstore.pipeline.matching import Roster
-from foldstore.pipeline.placing import difference, moved_tracks, placed
+from foldstore.pipeline.placing import difference, moved_tracks, placed, refuse_if_cut_short
 from foldstore.pipeline.schemes import displace_labels
 from foldstore.records import Entry, Match
 from foldstore.store import Connection, proteins
@@ -106,6 +106,8 @@ class Merge:
             else:
                 moved = moved_tracks(member, self._facts.of(member.protein_id), sequence)
         except FormatError as error:
+            if member.brought_by == entry.match == Match.NAME_OR_SEQUENCE:
+                refuse_if_cut_short(sequence, member.sequence)
             may_give_sequence = entry.match <= member.brought_by
             if not (may_give_sequence and self._loading.may_replace(member, _SEQUENCE)):
                 advice = self._loading.advice(member, _SEQUENCE) if may_give_sequence else ""
@@ -156,6 +158,8 @@ class Merge:
             forebear = self._forebears.pop(former.protein_id, former.protein_id)
             if outcome == "completed":
                 self._forebears[member.protein_id] = forebear
+            else:
+                self._loading.notes.add("a replaced sequence has lost its earlier per-residue data")
         if not member.places:
             self._admit(member, former)
         if outcome != "unchanged" or entry.match == Match.DECLARES:

@@ -37,6 +37,17 @@ def placed(entry: Entry, sequence: str) -> Entry:
     return replace(entry, tracks=tuple(take_residues(each, residues) for each in entry.tracks))
 
 
+def refuse_if_cut_short(ours: str, stored: str) -> None:
+    """A prediction that ends between two lines looks whole, until it meets one that is."""
+    if ours.startswith(stored) or stored.startswith(ours):
+        suspect = "this file" if len(ours) < len(stored) else "the file that brought the protein"
+        raise FormatError(
+            f"it has {len(ours):,} residues and the protein {len(stored):,}, with the same start, "
+            f"so {suspect} is probably cut short; if not, or to mend that, load the right "
+            "sequence as FASTA with --replace"
+        )
+
+
 def difference(ours: str, stored: str) -> str:
     shared = len([*takewhile(bool, map(str.__eq__, ours, stored))])
     letters = [each[shared : shared + 1] or "the end" for each in (ours, stored)]

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -53,6 +53,11 @@ class Workers:
                         yield running.popleft().result()
                 while running:
                     yield running.popleft().result()
+            except BrokenExecutor:
+                raise FoldstoreError(
+                    "a worker died, perhaps for lack of memory; what was stored is safe, so run "
+                    "this again, with fewer --workers if it recurs"
+                ) from None
             finally:
                 for future in running:
                     future.cancel()

@@ -135,8 +135,8 @@ def _check_tables(db: Connection, nodes: list[dict[str, Any]]) -> set[tuple[str,
             read.add((schema, name))
         elif schema or name in real:
             raise FoldstoreError(
-                f"the query reads {'.'.join(filter(None, [schema, name]))}, but {_LEAK}; it can "
-                f"read only {', '.join(VIEWS)} and features.NAME, by these names"
+                f"the query reads {'.'.join(filter(None, [schema, name]))}, but only "
+                f"{', '.join(VIEWS)} and features.NAME are open to it, by these names: {_LEAK}"
             )
         elif name not in local:
             raise FoldstoreError(unknown_name("view", name, [*VIEWS, "features.NAME"]))

@@ -107,3 +107,8 @@ def test_a_killed_worker_loses_nothing(db, fasta, client, tmp_path):
         assert fill.fill(db.store, [Job(deadly)], ids, Workers(workers, executor)) == [60]
     assert not fuse.exists()
     assert db.sql("from features.deadly").deadly_length.tolist() == [80] * 60
+
+
+def test_a_client_stands_for_its_scheduler(client):
+    with connect(client, None, None) as (workers, executor):
+        assert workers and executor.submit(abs, -2).result() == 2

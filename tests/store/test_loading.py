@@ -332,3 +332,13 @@ def test_a_tables_angles_go_with_its_observed_states(db, write):
     db.load(write("t.csv", "id,sequence,psipred,dssp,phi,psi\np1,MK,HH,EE,1 2,3 4\n"))
     query = "select source, observed from tracks where kind = 'torsions'"
     assert rows(db, query) == [("dssp", True)]
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_a_prediction_that_is_cut_short_takes_nothing_away(db, ss2, write, replace):
+    db.load(ss2("a.ss2", A, HELIX))
+    [(*_, reason)] = db.load(ss2("a.ss2", A[:6], HELIX[:6]), replace=replace).rejects
+    assert "this file is probably cut short" in reason
+    assert rows(db, "select ss3 from secondary_structure") == [(HELIX,)]
+    trimmed = db.load(write("a.fa", f">a\n{A[:6]}\n"), replace=True)
+    assert "lost its earlier per-residue data" in repr(trimmed)

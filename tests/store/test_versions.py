@@ -6,6 +6,7 @@ import pytest
 from foldstore.batch import Batch
 from foldstore.errors import FoldstoreError, UsageError
 from foldstore.features.catalogue import builtin_sets
+from foldstore.features.contract import feature_set
 from foldstore.pipeline import fill
 from foldstore.store import matrices
 
@@ -185,3 +186,9 @@ def test_wide_sets_have_null_in_sql_too(db, write):
     db.define("lab", file=write("lab.csv", f"id,{header}\na,{cells}\nb,2{cells}\n"))
     query = "select count(*), count(dpc_aa), count(lab_x0), max(lab_x1) from features.dpc left join"
     assert db.sql(f"{query} features.lab using (protein_id)").iloc[0].tolist() == [4, 3, 1, 0.1]
+
+
+def test_a_wide_set_refuses_what_single_precision_cannot_hold():
+    wide = feature_set([f"c{i}" for i in range(300)], name="huge")(lambda _: [[1e60] * 300])
+    with pytest.raises(FoldstoreError, match="single precision"):
+        wide.compute(Batch([A]))

@@ -64,7 +64,7 @@ class Model:
         sets = (f"{name} ({self.versions.get(name, 'learned')})" for name in self.features)
         needs = (f"{kind} from {source}" for kind, source in self.inputs.items())
         labels = "" if self.numeric else f" with {count(self.rows['label'].nunique(), 'label')}"
-        tuned = ", ".join(f"{name} {value:.3g}" for name, value in self.chosen.items())
+        tuned = ", ".join(f"{name} {value:.4g}" for name, value in self.chosen.items())
         lines = [
             f"Model {self.name}: {origin.target} of {origin.dataset}, "
             f"trained on {count(len(self.rows), 'protein')}{labels}",

@@ -29,8 +29,8 @@ LEAST_SCORE, USUAL_SCORE = 36, 40
 """BLOSUM62 without gaps: for any pair, and for two proteins of the usual length."""
 USUAL_LENGTH, SCORE_BY_LOG_LENGTH = 185, 4.0
 """Longer proteins score more by chance, and cost more to align."""
-MANY = 32
-"""A word that is surely alike in this many targets belongs to a large family."""
+MANY = 16
+"""A word that picks this many targets belongs to a large family."""
 
 _REACH, _LANES = 32, 32
 _WORDS = len(KINDS) ** 4
@@ -134,11 +134,11 @@ def _compare(ours: _Uses, theirs: _Uses, picks: _Picks) -> None:
         while reach < len(targets) and targets[reach] < earlier[query]:
             reach += 1
         own = _marks(our_marks, one // _LANES, one % _LANES)
-        blocks, sure = (reach + _LANES - 1) // _LANES, 0
+        blocks, found = (reach + _LANES - 1) // _LANES, 0
         # Queries start at different blocks, so that no target is always spared.
         block = query % max(blocks, 1)
         for _ in range(blocks):
-            if sure >= many:
+            if found >= many:
                 spared[query] = True
                 break
             block = block + 1 if block + 1 < blocks else 0
@@ -153,15 +153,14 @@ def _compare(ours: _Uses, theirs: _Uses, picks: _Picks) -> None:
                 if other >= reach:
                     break
                 target = targets[other]
-                if _alike(own, _marks(marks, block, lane)) >= SURELY_ALIKE:
-                    sure += 1
-                else:
+                if _alike(own, _marks(marks, block, lane)) < SURELY_ALIKE:
                     score = _score(our_windows, uint64(one), windows, uint64(other))
                     if score < LEAST_SCORE:
                         continue
                     if score < USUAL_SCORE + our_handicaps[query] + handicaps[target]:
                         continue
                 picked[query, target // 8] |= 1 << target % 8
+                found += 1
 
 
 @njit

@@ -33,6 +33,9 @@ def run(data, work, largest):
         commands = (["load", more, *SOURCE], ["materialize", SETS])
         rows.append([name, *(foldstore(work / store, *c, "-d", "d").seconds for c in commands)])
     show("Adding 100 proteins", ["store", "load s", "materialize s"], rows)
+    scored = foldstore(work / f"{sizes[0]}.duckdb", "evaluate", "-d", "d", "-f", "aac,ss_cbf11")
+    row = (scored.seconds, scored.megabytes)
+    show(f"Grouping and evaluating {sizes[0]:,} proteins", ["s", "peak MB"], [row])
 
 
 def _time_store(data, work, size):

@@ -1,9 +1,11 @@
 """Sparing a command the imports that it does not need.
 
 DuckDB and pyarrow import pandas and `pyarrow.dataset` if they find them, which doubles the
-start-up of a command. Both work without.
+start-up of a command. Both work without. Numpy starts a spinning thread on every core, which
+these commands, with their own workers, never use.
 """
 
+import os
 import sys
 
 _WITHOUT_PANDAS = {"fetch", "load", "derive", "sql", "status", "check", "compact", "remove"}
@@ -17,6 +19,8 @@ class _Hider:
 
 
 def spare_imports(command: str | None) -> None:
+    if command in _WITHOUT_PANDAS | _WITHOUT_BUT_FOR_PLUGINS:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if command in _WITHOUT_PANDAS or (command in _WITHOUT_BUT_FOR_PLUGINS and not _has_plugins()):
         sys.meta_path.insert(0, _Hider())
 

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from foldstore.predictors.pairwise import spans
-
 MIN_IDENTITY = 0.3
 MIN_COVERAGE = 0.5
 SIGNIFICANT = 1e-5
@@ -106,3 +104,10 @@ def nearly_identical(hits: Hits) -> NDArray[np.bool_]:
     long_stretch = hits.bits >= _STRETCH_BITS
     short_variant = (hits.coverage >= _NEARLY) & (hits.evalue <= _SHORT_SIGNIFICANT)
     return (hits.peak_identity >= _NEARLY) & (long_stretch | short_variant)
+
+
+def spans(starts: NDArray[np.integer], counts: NDArray[np.integer]) -> NDArray[np.int64]:
+    """The runs of `counts` consecutive numbers from `starts`, end to end."""
+    numbers = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    numbers += np.arange(len(numbers))
+    return numbers

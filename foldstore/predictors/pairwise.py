@@ -9,6 +9,7 @@ import numpy as np
 import pyopal
 from numpy.typing import NDArray
 
+from foldstore.predictors.hits import spans
 from foldstore.tracks import AMINO_ACIDS
 
 # Opal charges `gap_open` for a gap's first residue, so this is BLAST's 11 + 1 a residue.
@@ -107,13 +108,6 @@ class Targets:
         database = self._database.extract(pieces.tolist())
         # With pyopal 0.7.3, the default way of handling an overflow leaks memory at each call.
         return ALIGNER.align(query, database, mode=mode, overflow="simple")  # type: ignore[call-overload]
-
-
-def spans(starts: NDArray[np.integer], counts: NDArray[np.integer]) -> NDArray[np.int64]:
-    """The runs of `counts` consecutive numbers from `starts`, end to end."""
-    numbers = np.repeat(starts - (np.cumsum(counts) - counts), counts)
-    numbers += np.arange(len(numbers))
-    return numbers
 
 
 def cut(weights: NDArray[np.integer], most: float) -> list[slice]:

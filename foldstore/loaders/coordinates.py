@@ -15,6 +15,7 @@ from foldstore.loaders.chains import Chain, content_hash, name_chains
 from foldstore.loaders.coordinate_checks import check_mmcif, check_pdb
 from foldstore.loaders.coordinate_headers import parse_mmcif_header, parse_pdb_header
 from foldstore.loaders.dssp_mmcif import parse_dssp_annotation
+from foldstore.loaders.mmcif_rows import backbone_rows
 from foldstore.loaders.models import NO_CONFIDENCE, predictor_of_name, resembles_plddt
 from foldstore.loaders.pdb_lines import backbone_lines, separate_chains, split_header
 from foldstore.loaders.plain_pdb import read_plain
@@ -35,7 +36,7 @@ def parse_coordinates(data: bytes, path: str) -> Iterator[Record]:
     try:
         if _MMCIF.match(data):
             check_mmcif(data)
-            block = gemmi.cif.read_string(data)[0]
+            block = gemmi.cif.read_string(backbone_rows(data))[0]
             header, experimental = parse_mmcif_header(block)
             residues = gather_residues(gemmi.make_structure_from_block(block))
         else:

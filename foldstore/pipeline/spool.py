@@ -9,6 +9,7 @@ from typing import IO
 from foldstore.errors import FoldstoreError
 from foldstore.pipeline.reading import Item
 from foldstore.records import Entry, Record, Structure
+from foldstore.tracks import SecondaryStructure, Track
 
 CHUNK_BYTES = 48 << 20
 _CHUNKS_IN_MEMORY = 5
@@ -17,8 +18,13 @@ _CHUNKS_IN_MEMORY = 5
 def _weigh(record: Record) -> int:
     """About how many bytes a record takes in memory."""
     if isinstance(record, Entry):
-        return 700 + len(record.sequence or "") * (1 + 30 * len(record.tracks))
+        per_residue = 1 + sum(map(_per_residue, record.tracks))
+        return 700 + 500 * len(record.tracks) + len(record.sequence or "") * per_residue
     return sum(map(_weigh, record.chains)) if isinstance(record, Structure) else 300
+
+
+def _per_residue(track: Track) -> int:
+    return 2 if isinstance(track, SecondaryStructure) and track.p_h is None else 30
 
 
 class Spool:

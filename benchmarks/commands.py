@@ -70,8 +70,9 @@ def run(data, work, sizes, methods=True):
         _show(f"{size:,} proteins", folder, steps, methods)
     os.environ["FOLDSTORE_DATA"] = str(data / "benchmarks")
     unpack(data / "structures/homstrad-backbones.tar.xz", work)
-    write_fasta(data, work / "ten.fa", 10)
-    measure("makeblastdb", "-dbtype", "prot", "-in", write_fasta(data, work / "blast.fa", 10_000))
+    library = write_fasta(data, work / "blast.fa", 10_000)
+    (work / "ten.fa").write_text("".join(library.read_text().splitlines(keepends=True)[:20]))
+    measure("makeblastdb", "-dbtype", "prot", "-in", library)
     _show("Inputs of their own", work, FIXED, methods)
 
 

@@ -17,6 +17,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from harness import foldstore, measure
 
 from foldstore.predictors.esm.checkpoint import DEFAULT_SIZE
 from foldstore.predictors.esm.encoder import Encoder
@@ -29,12 +30,21 @@ def read_sequences(data: Path) -> list[str]:
     return random.Random(0).sample(sequences, len(sequences))
 
 
+def write_fasta(sequences: list[str], folder: Path) -> Path:
+    fasta = folder / "proteins.fasta"
+    fasta.write_text("".join(f">p{index}\n{each}\n" for index, each in enumerate(sequences)))
+    return fasta
+
+
 def compare(sequences: list[str], peers: str, threads: int, folder: Path) -> bool:
     """The encoder's time includes the structure head, which the peer does not have."""
     listing, output = folder / "sequences.txt", folder / "peer.npz"
     listing.write_text("\n".join(sequences))
     command = [peers, Path(__file__).with_name("esm_peer.py"), listing, output, threads]
-    subprocess.run([*map(str, [*command, *SIZES[DEFAULT_SIZE].layers])], check=True)
+    peer = measure(*command, *SIZES[DEFAULT_SIZE].layers).seconds
+    store, fasta = folder / "timed.duckdb", write_fasta(sequences, folder)
+    stored = sum(foldstore(store, *c).seconds for c in (["load", fasta], ["materialize", "esm2"]))
+    print(f"load and materialize: {stored:.1f} s, against {peer:.1f} s: {peer / stored:.1f}x")
     with np.load(output) as arrays:
         theirs, their_seconds = arrays["pooled"], arrays["seconds"]
 
@@ -48,13 +58,12 @@ def compare(sequences: list[str], peers: str, threads: int, folder: Path) -> boo
     print(f"cosine to transformers: least {cosines.min():.4f}, mean {cosines.mean():.4f}")
     print(f"{sum(map(len, sequences)) / seconds[0]:.0f} residues per CPU second")
     print(f"speed over transformers: {ratios[0]:.1f}x by CPU time, {ratios[1]:.1f}x by the clock")
-    return cosines.min() >= 0.998 and ratios[0] >= 2
+    return cosines.min() >= 0.998 and min(ratios[0], peer / stored) >= 2
 
 
 def predict(sequences: list[str], folder: Path) -> tuple[float, float]:
     """Run the command, and return its seconds by the clock and its peak memory in MB."""
-    fasta = folder / "proteins.fasta"
-    fasta.write_text("".join(f">p{index}\n{each}\n" for index, each in enumerate(sequences)))
+    fasta = write_fasta(sequences, folder)
     command = [sys.executable, "-m", "foldstore", "predict", str(fasta), "--format", "csv"]
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:

@@ -34,7 +34,8 @@ Sets = Annotated[
     Option("--features", "-f", metavar="SETS", help="As in aac,ss_position:k=5,dpc@2."),
 ]
 Workers = Annotated[
-    int | None, Option("--workers", metavar="N", min=1, help="The default is one for each core.")
+    int | None,
+    Option("--workers", metavar="N", min=1, help="The default follows the number of cores."),
 ]
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Compute on this Dask cluster.")

@@ -24,8 +24,6 @@ from foldstore.store.versions import count_changes, current_version, latest_vers
 _TASK_RESIDUES = 400_000
 _TASK_VALUES = 4_000_000
 _TASKS_PER_READ = 8
-_MOST_THREADS = 8
-"""By default. The one writer does a third of the work, so more would only fill memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +43,7 @@ def fill(store: Store, jobs: Sequence[Job], protein_ids: Ids, workers: Workers) 
     computed: Counter[Job] = Counter()
     # A definition may need a download, which must not happen under the lock.
     plain = [job for job in jobs if job.definition and job.feature_set.name != esm2.name]
-    chosen = workers.number or workers.executor
-    threads = workers if chosen else Workers(min(workers.size, _MOST_THREADS))
-    while plain and not _fill_once(store, plain, protein_ids, threads, computed):
+    while plain and not _fill_once(store, plain, protein_ids, workers.for_one_writer(), computed):
         pass
     for job in jobs:
         if job not in plain:

@@ -27,6 +27,10 @@ class _Shared(dict[str, dict[str, str]]):
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A pickled frame opens without foldstore."""
+        return dict, (dict(self),)
+
 
 def read_frame(store: Store, dataset: str | None, sets: Sets, source: SourceChoice) -> pd.DataFrame:
     sets = parse_sets(sets)

@@ -76,7 +76,7 @@ def load(
         replace,
     )
     with progress("reading files") as advance:
-        items = read_files(walk_files(paths), Workers(workers), advance)
+        items = read_files(walk_files(paths), Workers(workers).for_one_writer(), advance)
         return load_records(store, items, loading, strict=strict)
 
 

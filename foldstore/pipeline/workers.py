@@ -18,6 +18,9 @@ from foldstore.errors import FoldstoreError, UsageError
 T = TypeVar("T")
 R = TypeVar("R")
 
+_MOST_PER_WRITER = 8
+"""The writer does a third of the work of `load` and `materialize`, so more only fill memory."""
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -34,6 +37,10 @@ class Workers:
     @property
     def size(self) -> int:
         return self.number or (16 if self.executor else cores())
+
+    def for_one_writer(self) -> "Workers":
+        """By default, no more than the store's writer can keep up with."""
+        return self if self.number or self.executor else Workers(min(self.size, _MOST_PER_WRITER))
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Give the results in order, taking only a few more items than are being worked on."""

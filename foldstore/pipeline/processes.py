@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 
 def can_fork() -> bool:
-    """A fork is ready 20 times as soon as a new Python, but may copy another thread's lock."""
+    """A fork is ready far sooner than a new Python, but may copy another thread's lock."""
     return sys.platform == "linux" and threading.active_count() == 1
 
 

@@ -1,6 +1,5 @@
 """Similarity between sequences. What is said of a pair depends on its two sequences alone."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from foldstore.cores import cores
 from foldstore.predictors.crowds import stand_ins
 from foldstore.predictors.hits import Hits
 from foldstore.predictors.pairwise import cut, self_bits, standard_letters
@@ -75,7 +75,7 @@ class Library:
         self, method: str, known: NDArray[np.int64], workers: int | None, linking: bool = False
     ) -> Hits:
         """A whole `search`, on threads: Opal and the seeds release the interpreter's lock."""
-        pool = ThreadPoolExecutor(workers or os.cpu_count())
+        pool = ThreadPoolExecutor(workers or cores())
         try:
             return Hits.join([hits for _, hits, _ in self.search(method, known, pool.map, linking)])
         finally:
